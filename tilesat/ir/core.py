@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from tilesat.ir.errors import Location, TilesatError
@@ -9,6 +10,7 @@ from tilesat.ir.types import MemRefType, Type, VectorType
 
 # The names of each declared op's operand groups, in order. The declarations fill it.
 OPERAND_NAMES: dict[str, tuple[str, ...]] = {}
+SERIALS = count()
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -16,6 +18,7 @@ class Value:
     type: Type
     op: "Op | None" = None  # None for a block argument
     name: str | None = None  # a hint for the printer
+    serial: int = field(default_factory=SERIALS.__next__)  # an order that is the same on every run
 
     def __repr__(self) -> str:
         return f"%{self.name or '_'}"
