@@ -29,7 +29,7 @@ def llvm_to_object(
     llvm: bytes, target: str = "sme2", optimize: bool = False, flags: Sequence[str] = ()
 ) -> bytes:
     """`optimize` is -O3, and `flags` go to `opt` and `llc`. Upstream's SME code needs SVE as well."""
-    features = TARGETS[target].features | ({"sve", "dotprod", "i8mm"} if TARGETS[target].scalable else set())
+    features = TARGETS[target].features | ({"sve"} if TARGETS[target].scalable else set())
     common = ["-mtriple=aarch64-linux-gnu", "-mattr=" + ",".join(f"+{name}" for name in sorted(features))]
     common += ["-O3" if optimize else "-O1", *flags]
     if optimize:
