@@ -4,10 +4,16 @@ from tilesat.ir.core import Op, Value
 
 _VIEWS = frozenset(
     f"memref.{name}"
-    for name in (
-        "subview cast reinterpret_cast collapse_shape expand_shape transpose assume_alignment "
-        "extract_strided_metadata"
-    ).split()
+    for name in [
+        "subview",
+        "cast",
+        "reinterpret_cast",
+        "collapse_shape",
+        "expand_shape",
+        "transpose",
+        "assume_alignment",
+        "extract_strided_metadata",
+    ]
 )
 _ALLOCATIONS = ("memref.alloc", "memref.alloca")
 

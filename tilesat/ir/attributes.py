@@ -8,7 +8,7 @@ An attribute that an op declares is held in its plainest form: an enum as its ke
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tilesat.ir.types import Type
+from tilesat.ir.types import ScalarType, Type
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,13 @@ class Constant(NamedTuple):
     """A scalar or dense literal, as unsigned bit patterns in row-major order. One is a splat."""
 
     type: Type
+    bits: tuple[int, ...]
+
+
+class DenseArray(NamedTuple):
+    """`array<i32: 1, 2>` where no op declares it, as unsigned bit patterns."""
+
+    element: ScalarType
     bits: tuple[int, ...]
 
 

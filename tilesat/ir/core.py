@@ -69,6 +69,8 @@ class Op:
 
     def many(self, group: str) -> list[Value]:
         position = OPERAND_NAMES[self.name].index(group)
+        if position >= len(self.sizes):
+            return []
         start = sum(self.sizes[:position])
         return self.operands[start : start + self.sizes[position]]
 

@@ -12,7 +12,7 @@ class Type:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ScalarType(Type):
-    """An integer, a float or `index`."""
+    """An integer, a float, `index` or a pointer: what a vector can hold."""
 
     name: str
     bits: int
@@ -168,7 +168,7 @@ class OpaqueType(Type):
         return self.text
 
 
-POINTER = OpaqueType("!llvm.ptr")
+POINTER = ScalarType("!llvm.ptr", 64)
 COUNTER = OpaqueType('!llvm.target<"aarch64.svcount">')
 
 

@@ -1,0 +1,166 @@
+"""Making, reading and writing memory."""
+
+from tilesat.ir.attribute_kinds import (
+    ALIGNMENT,
+    BOOLEAN,
+    INT32,
+    INT64,
+    LITERAL,
+    PRESENCE,
+    SYMBOL_NAME,
+    SYMBOL_USE,
+    VISIBILITY,
+    Kind,
+    TypeValue,
+)
+from tilesat.ir.attributes import UNIT, Constant
+from tilesat.ir.core import Op
+from tilesat.ir.declarations import declare
+from tilesat.ir.dialects.common import indexed, result_must_be, sizes_agree
+from tilesat.ir.syntax.formats import Draft, Piece
+from tilesat.ir.syntax.parser import Parser
+from tilesat.ir.syntax.printer import Printer
+from tilesat.ir.syntax.spelling import literal_text
+from tilesat.ir.types import MemRefType, TensorType
+
+ACCESS_HINTS = {"nontemporal": BOOLEAN.optional(False), "alignment": ALIGNMENT}
+
+
+def _allocation(op: Op) -> str | None:
+    memref = op.result.memref
+    dynamic = (memref.shape or ()).count(None)
+    if len(op.many("dynamicSizes")) != dynamic:
+        return f"needs {dynamic} sizes for {memref}"
+    symbols = (*memref.layout.strides, memref.layout.offset).count(None) if memref.layout else 0
+    if len(op.many("symbolOperands")) != symbols:
+        return f"needs {symbols} symbols for the layout of {memref}"
+    return "cannot have a negative alignment" if op.attrs.get("alignment", 0) < 0 else None
+
+
+def _copy(op: Op) -> str | None:
+    source, target = (value.memref for value in op.operands)
+    shapes_agree = source.shape is None or target.shape is None or sizes_agree(source.shape, target.shape)
+    return None if shapes_agree and source.element == target.element else f"cannot copy {source} to {target}"
+
+
+def _read_header(parser: Parser, draft: Draft) -> None:
+    if parser.token.startswith('"'):
+        draft.attrs["sym_visibility"] = parser.string()
+
+
+def _write_header(printer: Printer, op: Op) -> str:
+    return f' "{op.attrs["sym_visibility"]}"' if "sym_visibility" in op.attrs else ""
+
+
+def _read_initial_value(parser: Parser, draft: Draft) -> None:
+    if parser.accept("="):
+        memref = draft.attrs["type"]
+        tensor = TensorType(memref.shape, memref.element)
+        draft.attrs["initial_value"] = UNIT if parser.accept("uninitialized") else parser.dense(tensor)
+
+
+def _write_initial_value(printer: Printer, op: Op) -> str:
+    value = op.attrs.get("initial_value")
+    return "" if value is None else " = uninitialized" if value == UNIT else f" = {literal_text(value)}"
+
+
+def _global(op: Op) -> str | None:
+    memref, value = op.attrs["type"], op.attrs.get("initial_value")
+    if memref.shape is None or None in memref.shape:
+        return f"needs a static shape, not {memref}"
+    tensor = TensorType(memref.shape, memref.element)
+    if isinstance(value, Constant) and value.type != tensor:
+        return f"needs its initial value to be {tensor}, not {value.type}"
+    return None
+
+
+def _get_global(op: Op, definition: Op) -> str | None:
+    if definition.name != "memref.global":
+        return f"refers to a {definition.name}, not a memref.global"
+    return result_must_be(op, definition.attrs["type"])
+
+
+def _assumed_alignment(op: Op) -> str | None:
+    return None if ALIGNMENT.accepts(op.attrs["alignment"]) else "needs an alignment that is a power of two"
+
+
+declare(
+    "memref.{alloc alloca}",
+    "dynamicSizes*:index symbolOperands*:index -> memref:memref",
+    "($dynamicSizes)<<[$symbolOperands]>>{} : @memref",
+    {"alignment": INT64.optional()},
+    _allocation,
+    effect="ordered",
+    segments=True,
+)
+declare("memref.dealloc", "memref:any_memref", " $memref{} : @memref", effect="writes:memref")
+declare(
+    "memref.load",
+    "memref:memref indices*:index -> result:=element(memref)",
+    " $memref[$indices]{} : @memref",
+    ACCESS_HINTS,
+    indexed("memref"),
+    effect="reads:memref",
+)
+declare(
+    "memref.store",
+    "value:=element(memref) memref:memref indices*:index",
+    " $value, $memref[$indices]{} : @memref",
+    ACCESS_HINTS,
+    indexed("memref"),
+    effect="writes:memref",
+)
+declare(
+    "memref.copy",
+    "source:any_memref target:any_memref",
+    " $source, $target{} : @source to @target",
+    rule=_copy,
+    effect="reads:source writes:target",
+)
+declare(
+    "memref.dim",
+    "source:any_memref index:index -> result:index",
+    "{} $source, $index : @source",
+    rule=lambda op: "needs a memref that has dimensions" if op.operands[0].memref.shape == () else None,
+)
+declare("memref.rank", "memref:any_memref -> result:index", " $memref{} : @memref")
+declare(
+    "memref.global",
+    "",
+    (
+        Piece(_read_header, _write_header, ("sym_visibility",)),
+        "?constant=constant $sym_name : $type",
+        Piece(_read_initial_value, _write_initial_value, ("initial_value",)),
+        "{}",
+    ),
+    {
+        "sym_name": SYMBOL_NAME,
+        "sym_visibility": VISIBILITY,
+        "type": TypeValue(MemRefType, "a memref type"),
+        "initial_value": Kind("dense elements or unit", lambda v: v == UNIT or LITERAL.accepts(v)).optional(),
+        "constant": PRESENCE,
+        "alignment": ALIGNMENT,
+    },
+    _global,
+    effect="ordered",
+    parents=("builtin.module",),
+)
+declare(
+    "memref.get_global",
+    "-> result:memref",
+    " $name : @result{}",
+    {"name": SYMBOL_USE},
+    refers=("name", _get_global),
+)
+declare(
+    "memref.assume_alignment",
+    "memref:memref -> result:=memref",
+    " $memref, $alignment{} : @memref",
+    {"alignment": INT32},
+    _assumed_alignment,
+)
+declare(
+    "memref.extract_aligned_pointer_as_index",
+    "source:any_memref -> aligned_pointer:index",
+    " $source : @source -> @aligned_pointer{}",
+)

@@ -1,0 +1,39 @@
+"""What an op does besides giving its results."""
+
+from typing import NamedTuple
+
+from tilesat.ir.core import Op, Value
+from tilesat.ir.declarations import DECLARATIONS
+from tilesat.ir.types import MemRefType
+
+
+class Effects(NamedTuple):
+    """The memrefs that an op reads and writes. An `ordered` op also prints, asserts or allocates."""
+
+    reads: tuple[Value, ...] = ()
+    writes: tuple[Value, ...] = ()
+    ordered: bool = False
+
+
+def effects(op: Op) -> Effects | None:
+    """Those of the ops inside it too. None if they are unknown, as a call's are."""
+    touched: dict[str, list[Value]] = {"reads": [], "writes": []}
+    ordered = False
+    for inner in op.walk():
+        declaration = DECLARATIONS.get(inner.name)
+        if declaration is None or declaration.effect == "unknown":
+            return None
+        ordered |= declaration.effect == "ordered"
+        for access in declaration.effect.split():
+            verb, _, group = access.partition(":")
+            if group:
+                touched[verb] += [value for value in inner.many(group) if isinstance(value.type, MemRefType)]
+    return Effects(tuple(touched["reads"]), tuple(touched["writes"]), ordered)
+
+
+def is_pure(op: Op) -> bool:
+    """Whether it may be dropped when unused, or merged with its like. A pure division may still trap."""
+    declaration = DECLARATIONS.get(op.name)
+    if declaration is None or declaration.effect == "terminator":
+        return False
+    return declaration.effect == "pure" or effects(op) == Effects()
