@@ -1,0 +1,177 @@
+import numpy as np
+import pytest
+
+from tests.rewrites.shaping.shaped import Shaped
+from tilesat.gemm import gemm
+from tilesat.ir.errors import TilesatError
+from tilesat.rewrites.shaping.linalg import matmul
+
+TARGETS = ["neon", "sve", "sme", "sme2"]
+FAMILIES = ["neon", "sve", "sme2"]
+TYPES = ["f32,f32,f32", "f64,f64,f64", "f16,f16,f32", "bf16,bf16,f32", "i8,i8,i32", "u8,u8,i32", "u8,i8,i32"]
+ODD_TYPES = [
+    "i8,u8,i32",
+    "i16,i16,i32",
+    "i16,u16,i32",
+    "i16,i16,i64",
+    "i32,i32,i32",
+    "f16,f16,f16",
+    "i8,i16,i32",
+]
+ANY = ", strided<[?, ?], offset: ?>"
+
+
+def kernel(op, *types, attributes=""):
+    names = [f"%{name}" for name in "abc"[: len(types)]]
+    arguments = ", ".join(f"{name}: {type_}" for name, type_ in zip(names, types, strict=True))
+    return f"""func.func @f({arguments}) {{
+      linalg.{op} {attributes} ins({", ".join(names[:-1])} : {", ".join(types[:-1])})
+        outs({names[-1]} : {types[-1]})
+      return
+    }}"""
+
+
+def maps(*results, dims="m, n, k"):
+    return f"indexing_maps = [{', '.join(f'affine_map<({dims}) -> ({x})>' for x in results)}]"
+
+
+def check_sizes(shaped, m, n, k, **options):
+    shaped.check((m, k), (k, n), (m, n), **options)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("types", TYPES)
+def test_any_size(types, target):
+    shaped = Shaped(gemm(types), target, "fast")
+    assert "linalg" not in shaped.text
+    for m, n, k in [(0, 3, 2), (3, 0, 2), (2, 3, 0), (1, 1, 1), (8, 16, 8), (9, 17, 11)]:
+        check_sizes(shaped, m, n, k)
+    check_sizes(shaped, 17, 19, 9, vscale=2)
+    check_sizes(shaped, 3, 5, 7, vscale=16)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("types", [*ODD_TYPES, "bf16,bf16,f32"])
+def test_other_types(types, target):
+    check_sizes(Shaped(gemm(types), target), 9, 10, 11)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("types", ["f32,f32,f32", "i8,i8,i32"])
+@pytest.mark.parametrize(
+    "sizes", [(1, 20, 9), (20, 1, 19), (3, 4, 1), (16, 16, 16), (5, 18, 0), (18, 3, 5), (1, 1, 1)]
+)
+def test_static_sizes(types, target, sizes):
+    shaped = Shaped(gemm(types, *sizes), target)
+    check_sizes(shaped, *sizes)
+    check_sizes(shaped, *sizes, vscale=4)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("types", ["i8,i8,i32", "f16,f16,f32"])
+def test_operands_larger_than_the_panels(types, target, monkeypatch):
+    monkeypatch.setattr(matmul, "PANEL_DEPTH", 16)
+    monkeypatch.setattr(matmul, "RIGHT_BYTES", 1 << 14 if target != "neon" else 512)
+    check_sizes(Shaped(gemm(types), target), 2, 40 if target == "neon" else 1100, 19)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_scratch_is_bounded_and_shared(target):
+    product = "linalg.matmul ins(%a, %a : !m, !m) outs(%c : !c)\n"
+    types = "!m = memref<9000x9000xi8>\n!c = memref<9000x9000xi32>\n"
+    shaped = Shaped(f"{types}func.func @f(%a: !m, %c: !c) {{ {product * 3} return }}", target)
+    buffers = [op.result.memref for op in shaped.ops("memref.alloca")]
+    assert 0 < sum(np.prod(x.shape) * x.element.bits // 8 for x in buffers) <= 384 << 10
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize(("narrow", "wide"), [("i8", "i32"), ("f32", "f32")])
+@pytest.mark.parametrize(
+    "names", [("km", "kn", "mn"), ("mk", "nk", "mn"), ("km", "nk", "mn"), ("k", "kn", "mn")]
+)
+def test_indexing_maps(narrow, wide, target, names):
+    sizes = {"m": 10, "n": 19, "k": 13}
+    types = [f"memref<{'?x' * len(x)}{y}>" for x, y in zip(names, (narrow, narrow, wide), strict=True)]
+    shaped = Shaped(kernel("matmul", *types, attributes=maps(*map(", ".join, names))), target)
+    shaped.check(*([sizes[name] for name in operand] for operand in names), vscale=2)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize(("narrow", "wide"), [("i8", "i32"), ("f32", "f32")])
+def test_strides_known_at_run_time(narrow, wide, target):
+    shaped = Shaped(kernel("matmul", *(f"memref<?x?x{x}{ANY}>" for x in (narrow, narrow, wide))), target)
+    for view in (lambda x: x[1:10, :9], lambda x: x[::2, ::2], lambda x: x[:9, :9].T, lambda x: x[8::-1, :9]):
+        shaped.check((18, 18), (18, 18), (18, 18), view=lambda *arrays, view=view: map(view, arrays))
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+def test_column_major_operands(target):
+    shaped = Shaped(kernel("matmul", *["memref<?x?xf32, strided<[1, ?]>>"] * 3), target)
+    shaped.check((11, 9), (10, 11), (10, 9), view=lambda *arrays: [x.T for x in arrays])
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize(("op", "narrow"), [("matmul", "f16"), ("matmul", "bf16"), ("matvec", "f32")])
+def test_padding_keeps_negative_zero(target, op, narrow):
+    ranks = (2, 2, 2) if op == "matmul" else (2, 1, 1)
+    types = [f"memref<{'?x' * rank}{x}>" for rank, x in zip(ranks, (narrow, narrow, "f32"), strict=True)]
+    shaped = Shaped(kernel(op, *types), target, "fast")
+    a, b, c = shaped.arrays(*((3,) * rank for rank in ranks))
+    a[...], b[...], c[...] = 0.0, -1.0, -0.0
+    shaped.check_on([a, b, c])
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+def test_batches(target):
+    types = ["memref<?x?x?xi8>"] * 2 + ["memref<?x?x?xi32>"]
+    transposed = maps("b, m, k", "b, n, k", "b, m, n", dims="b, m, n, k")
+    Shaped(kernel("batch_matmul", *types), target).check((2, 9, 5), (2, 5, 10), (2, 9, 10))
+    Shaped(kernel("batch_matmul", *types, attributes=transposed), target).check(
+        (2, 9, 9), (2, 3, 9), (2, 9, 3)
+    )
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize(("narrow", "wide"), [("i8", "i32"), ("f32", "f32")])
+@pytest.mark.parametrize(
+    ("m", "n", "k"), [(8, 8, 8), (12, "?", 4), (8, 16, 1), ("?", "?", "?"), (1, 4, 8), (4, 1, 8)]
+)
+def test_mmt4d(target, narrow, wide, m, n, k):
+    types = [f"memref<?x?x{x}x{y}x{z}>" for x, y, z in ((m, k, narrow), (n, k, narrow), (m, n, wide))]
+    shaped = Shaped(kernel("mmt4d", *types), target)
+    if (m, n, k) == (8, 8, 8):
+        assert not shaped.ops("memref.alloca")
+    m, n, k = (5 if size == "?" else size for size in (m, n, k))
+    shaped.check((2, 3, m, k), (2, 3, n, k), (2, 2, m, n))
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize(("narrow", "wide"), [("i8", "i32"), ("f32", "f32"), ("f16", "f32")])
+def test_matvec(target, narrow, wide):
+    vectors = (f"memref<?x{narrow}>", f"memref<?x{wide}>")
+    by_rows = Shaped(kernel("matvec", f"memref<?x?x{narrow}>", *vectors), target)
+    assert not by_rows.ops("memref.alloca")
+    for m, k in [(0, 2), (2, 0), (1, 1), (10, 37)]:
+        by_rows.check((m, k), (k,), (m,))
+    by_columns = Shaped(kernel("matvec", f"memref<?x?x{narrow}, strided<[1, ?]>>", *vectors), target)
+    by_columns.check((9, 21), (9,), (21,), view=lambda a, x, y: (a.T, x, y))
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+def test_fill(target):
+    for type_, shape in [("?x?xi32", (2, 23)), ("?x?xi32", (0, 2)), ("f32", ()), ("2x1x70xi8", (2, 1, 70))]:
+        Shaped(kernel("fill", type_.split("x")[-1], f"memref<{type_}>"), target).check(-30, shape)
+    strided = Shaped(kernel("fill", "i16", f"memref<?x?xi16{ANY}>"), target)
+    for view in (lambda x: x[1:, 1:], lambda x: x[:, ::2]):
+        strided.check(7, (3, 12), view=lambda value, x, view=view: (value, view(x)))
+
+
+def test_an_output_that_is_an_input_is_refused():
+    text = kernel("matmul", *["memref<4x4xf32>"] * 3).replace("outs(%c", "outs(%a")
+    with pytest.raises(TilesatError, match=r"<input>:2:.*writes one of its inputs"):
+        Shaped(text)
+
+
+def test_a_generic_that_is_no_contraction_is_refused():
+    with pytest.raises(TilesatError, match="compiles only as a contraction"):
+        Shaped(gemm("u8,i8,i32").replace("arith.muli", "arith.subi"))

@@ -1,0 +1,51 @@
+"""Reshapes a function's loops, at the vector level, into ones that the rules compile well."""
+
+from collections.abc import Callable
+
+from tilesat.ir.core import Op
+from tilesat.rewrites.shaping.accumulators import hoist_accumulators
+from tilesat.rewrites.shaping.cleanup import clean_up
+from tilesat.rewrites.shaping.interior import separate_interior
+from tilesat.rewrites.shaping.linalg import tile_linalg
+from tilesat.rewrites.shaping.overlap import Overlap, guard
+from tilesat.rewrites.shaping.packing import pack_operands
+from tilesat.rewrites.shaping.peeling import peel_reductions
+from tilesat.rewrites.shaping.relaxing import relax_masks
+from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
+from tilesat.targets import Target
+
+
+def _apply(function: Op, *transforms: Callable[[], bool]) -> None:
+    for transform in transforms:
+        if transform():
+            clean_up(function)
+
+
+def _move_memory(function: Op, overlap: Overlap, scratch: Scratch, target: Target) -> None:
+    """The transforms that depend on which memrefs overlap."""
+    clean_up(function)
+    while hoist_accumulators(function, overlap):
+        clean_up(function)
+    _apply(function, lambda: relax_masks(function), lambda: pack_operands(function, overlap, scratch, target))
+
+
+def candidates(function: Op, target: Target, fp: str) -> list[Op]:
+    """Shaped copies of a `func.func`, the most promising first."""
+    shaped, scratch = function.clone(), Scratch()
+    overlap = Overlap(shaped, hopeful=True)
+    _move_memory(shaped, overlap, scratch, target)
+    if overlap.assumed:
+        hopeful, shaped = shaped, function.clone()
+        _move_memory(shaped, Overlap(shaped, hopeful=False), scratch, target)
+        guard(hopeful, shaped, overlap.assumed)
+        clean_up(shaped)
+    _apply(
+        shaped,
+        lambda: separate_interior(shaped),
+        lambda: peel_reductions(shaped),
+        lambda: unroll_to_fuse(shaped, target, fp),
+        lambda: tile_linalg(shaped, scratch, target, fp),
+    )
+    scratch.allocate_in(shaped)
+    return [shaped]

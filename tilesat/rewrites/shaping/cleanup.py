@@ -1,0 +1,153 @@
+"""Folds ops, merges repeated ones, moves them out of loops, and removes dead code."""
+
+from typing import NamedTuple
+
+from tilesat.ir import is_pure
+from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.linear import linear_of
+from tilesat.ir.types import I1, INDEX, MemRefType, ScalarType, VectorType
+from tilesat.rewrites.shaping.code import Code, Forms, at_most
+from tilesat.rewrites.shaping.folding import FOLDS
+from tilesat.rewrites.shaping.memory import traffic_of
+
+# These are undefined for some operands, so they must not run where the input did not run them.
+_PARTIAL = frozenset(
+    f"{dialect}.{name}"
+    for dialect, names in (
+        ("arith", "divsi divui remsi remui ceildivsi ceildivui floordivsi"),
+        ("index", "divs divu rems remu ceildivs ceildivu floordivs"),
+        ("memref", "cast assume_alignment"),
+    )
+    for name in names.split()
+)
+
+
+def _is_bookkeeping(op: Op) -> bool:
+    """Scalars, views and masks. Other vectors float in the e-graph, which places them itself."""
+    return (
+        bool(op.results)
+        and not op.regions
+        and is_pure(op)
+        and all(
+            isinstance(x.type, ScalarType | MemRefType)
+            or (isinstance(x.type, VectorType) and x.type.element == I1)
+            for x in op.results
+        )
+    )
+
+
+def _may_run_early(op: Op) -> bool:
+    if op.name not in _PARTIAL:
+        return True
+    divisor = linear_of(op.operands[-1]) if op.operands[-1].type == INDEX else None
+    return divisor is not None and at_most(1, divisor)
+
+
+class _Scope(NamedTuple):
+    ops: list[Op]
+    seen: dict[object, list[Op]]
+    floor: int  # The outermost scope that is only loops away.
+
+
+class _Simplifier:
+    def __init__(self, has_jumps: bool) -> None:
+        self.has_jumps = has_jumps
+        self.scopes: list[_Scope] = []
+        self.level: dict[Value, int] = {}
+        self.replaced: dict[Value, Value] = {}
+        self.known: Forms = {}
+
+    def current(self, value: Value) -> Value:
+        while value in self.replaced:
+            value = self.replaced[value]
+        return value
+
+    def block(self, block: Block, in_loop: bool) -> None:
+        here = len(self.scopes)
+        self.scopes.append(_Scope([], {}, self.scopes[-1].floor if in_loop else here))
+        self.level.update(dict.fromkeys(block.args, here))
+        pending = block.ops[::-1]
+        while pending:
+            op = pending.pop()
+            op.operands = [self.current(operand) for operand in op.operands]
+            pending += reversed(self.visit(op))
+        block.ops = self.scopes.pop().ops
+
+    def visit(self, op: Op) -> list[Op]:
+        """Places an op, or returns the ops to visit in its stead."""
+        if fold := FOLDS.get(op.name):
+            code = Code(location=op.location)
+            if (results := fold(op, code, self.known)) is not None:
+                self.replaced.update(zip(op.results, results, strict=True))
+                return code.block.ops
+        if op.name != "vector.mask":
+            for block in op.blocks():
+                self.block(block, op.name == "scf.for")
+        if op.name == "scf.for" and (branch := self.unswitch(op)):
+            return [branch]
+        self.place(op)
+        return []
+
+    def unswitch(self, loop: Op) -> Op | None:
+        """Swaps a loop with the invariant one-armed branch that is all that it does."""
+        *setup, branch, end = [None, *loop.body.ops]
+        if branch is None or end is None or branch.name != "scf.if" or loop.results or branch.results:
+            return None
+        is_invariant = self.level.get(branch.operands[0], len(self.scopes)) < len(self.scopes)
+        has_else = any(len(block.ops) > 1 for block in branch.regions[1])
+        if has_else or not is_invariant or not all(op is None or _is_bookkeeping(op) for op in setup):
+            return None
+        loop.body.ops[-2:] = branch.body.ops
+        branch.body.ops = [loop, end]
+        return branch
+
+    def place(self, op: Op) -> None:
+        level = here = len(self.scopes) - 1
+        if _is_bookkeeping(op):
+            key = (op.name, *op.operands, op.result.type, op.attrs.get("value"))
+            for scope in self.scopes:
+                for twin in scope.seen.get(key, ()):
+                    if twin.attrs == op.attrs and twin.sizes == op.sizes:
+                        self.replaced.update(zip(op.results, twin.results, strict=True))
+                        return
+            if _may_run_early(op):
+                unseen = here if self.has_jumps else 0  # A later block's value, or a scratch buffer.
+                level = max([self.scopes[-1].floor, *(self.level.get(x, unseen) for x in op.operands)])
+            self.scopes[level].seen.setdefault(key, []).append(op)
+        self.scopes[level].ops.append(op)
+        self.level.update(dict.fromkeys(op.results, level))
+
+
+def _is_removable(op: Op) -> bool:
+    if op.name == "memref.alloca":
+        return True
+    if op.regions and op.name not in ("scf.for", "scf.if", "vector.mask"):
+        return False
+    traffic = traffic_of([op])
+    return bool(op.results or op.regions) and not traffic.opaque and not traffic.writes
+
+
+def _sweep(op: Op, used: set[Value]) -> None:
+    for region in op.regions:
+        if len(region) > 1:  # Blocks are in no order, so every use counts.
+            used.update(
+                x for block in region for outer in block.ops for y in outer.walk() for x in y.operands
+            )
+        for block in region:
+            kept = []
+            for inner in reversed(block.ops):
+                is_last = inner is block.ops[-1] or op.name == "vector.mask"
+                if is_last or not used.isdisjoint(inner.results) or not _is_removable(inner):
+                    kept.append(inner)
+                    used.update(inner.operands)
+                    _sweep(inner, used)
+            block.ops = kept[::-1]
+
+
+def clean_up(function: Op) -> None:
+    simplifier = _Simplifier(any(len(region) > 1 for op in function.walk() for region in op.regions))
+    for block in function.blocks():
+        simplifier.block(block, in_loop=False)
+    for op in function.walk():
+        op.operands = [simplifier.current(operand) for operand in op.operands]
+    _sweep(function, set())

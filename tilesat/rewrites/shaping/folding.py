@@ -1,0 +1,149 @@
+"""Local simplifications. A fold builds what replaces an op and returns its results, or returns None."""
+
+from collections.abc import Callable, Sequence
+
+from tilesat.ir.attributes import AffineMap
+from tilesat.ir.builder import constant_integer
+from tilesat.ir.core import Op, Value
+from tilesat.ir.linear import Linear, linear_of
+from tilesat.ir.types import INDEX, MemRefType
+from tilesat.rewrites.shaping.access import READS, WRITES, Access, binding, box_of, boxed_access
+from tilesat.rewrites.shaping.code import Code, Forms, at_most
+from tilesat.rewrites.shaping.editing import bounds_of, inline, is_counted
+
+Fold = Callable[[Op, Code, Forms], Sequence[Value] | None]
+
+
+def _entries(subview: Op, group: str, known: Forms) -> list[Linear]:
+    dynamic = iter(subview.many(group))
+    entries = subview.attrs[f"static_{group}"]
+    return [linear_of(next(dynamic), known) if entry is None else Linear(entry) for entry in entries]
+
+
+def _kept_dims(subview: Op) -> list[int] | None:
+    """The source's dimension for each of the result's, where the types leave no doubt."""
+    sizes, shape = subview.attrs["static_sizes"], subview.result.memref.shape or ()
+    if len(sizes) == len(shape):
+        return list(range(len(shape)))
+    kept: list[int] = []
+    # A unit dimension is only ever indexed by zero, so any of several will do.
+    for dim, size in reversed(list(enumerate(sizes))):
+        if len(kept) < len(shape) and size == shape[-1 - len(kept)]:
+            kept.append(dim)
+        elif size != 1:
+            return None
+    return kept[::-1] if len(kept) == len(shape) else None
+
+
+def _through_view(access: Access, known: Forms) -> Access | None:
+    """The same elements in the memref that this one is a view of."""
+    view = access.memref.op
+    if view is None or view.name not in ("memref.cast", "memref.subview"):
+        return None
+    source = view.operands[0]
+    if view.name == "memref.cast":
+        # A cast that makes a stride static says something that its source does not.
+        pairs = zip(source.memref.strides, access.memref.memref.strides, strict=False)
+        adds_nothing = source.memref.shape is not None and all(new in (None, old) for old, new in pairs)
+        return access._replace(memref=source) if adds_nothing else None
+    kept = _kept_dims(view)
+    if kept is None:
+        return None
+    indices, steps = _entries(view, "offsets", known), view.attrs["static_strides"]
+    for dim, (source_dim, index) in enumerate(zip(kept, access.indices, strict=True)):
+        step = steps[source_dim]
+        if step is None or (step != 1 and dim in access.picks):
+            return None
+        indices[source_dim] += index * step
+    picks = tuple(None if pick is None else kept[pick] for pick in access.picks)
+    return access._replace(memref=source, indices=tuple(indices), picks=picks)
+
+
+def _access(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    """Out-of-bounds dimensions become mask limits, views go, and so does a mask that is all true."""
+    access = boxed_access(op, known)
+    if access is None:
+        return None
+    in_bounds = op.attrs.get("in_bounds", ())
+    if not all(in_bounds):
+        box = [
+            limits
+            if inside or pick is None
+            else (*limits, code.size(access.memref, pick) - access.indices[pick])
+            for limits, inside, pick in zip(access.box, in_bounds, access.picks, strict=True)
+        ]
+        return access._replace(box=tuple(map(binding, box, access.dims))).replace(code, op)
+    is_transfer = op.name.startswith("vector.transfer")
+    # A plain load may run on into the next row, so only transfers keep to a box.
+    if (is_transfer or len(access.dims) == 1) and (direct := _through_view(access, known)):
+        return direct.replace(code, op)
+    if is_transfer and op.maybe("mask") and not any(access.box):
+        return access.replace(code, op)
+    return None
+
+
+def _mask(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    """`vector.mask` goes when it is all true, and becomes an operand around a transfer."""
+    mask, ops = op.one("mask"), op.body.ops
+    box = box_of(mask, known)
+    if box is not None and not any(box):
+        return inline(code, op.body)
+    if len(ops) != 2 or not ops[0].name.startswith("vector.transfer") or op.maybe("passthru"):
+        return None
+    results = inline(code, op.body)
+    transfer = code.block.ops[-1]
+    transfer.operands.append(mask)
+    transfer.sizes = (*transfer.sizes[:3], 1)
+    return results
+
+
+def _dim(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    source, dim = op.operands[0], constant_integer(op.operands[1])
+    shape = source.type.shape if isinstance(source.type, MemRefType) else None
+    if shape is None or dim is None or not 0 <= dim < len(shape):
+        return None
+    view = source.op
+    if shape[dim] is not None:
+        return [code.index(code.size(source, dim))]
+    if view is not None and view.name == "memref.cast" and view.operands[0].memref.shape is not None:
+        return [code.index(code.size(view.operands[0], dim))]
+    if view is not None and view.name == "memref.subview" and (kept := _kept_dims(view)):
+        return [code.index(_entries(view, "sizes", known)[kept[dim]])]
+    return None
+
+
+def _minimum(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    """`affine.min` becomes `arith.minsi`, so that limits have one spelling."""
+    map_ = op.attrs["map"]
+    maps = [AffineMap(map_.dims, map_.symbols, (result,)) for result in map_.results]
+    parts = [code.value("affine.apply", [op.operands], INDEX, map=part) for part in maps]
+    return [code.index(code.least(*(linear_of(part, known) for part in parts)))]
+
+
+def _short_loop(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    if not is_counted(op):
+        return None
+    lower, upper, step = bounds_of(op, known)
+    if at_most(upper, lower):
+        return op.operands[3:]
+    if at_most(lower + 1, upper) and at_most(upper, lower + step):
+        return inline(code, op.body, [op.operands[0], *op.operands[3:]])
+    return None
+
+
+def _decided_branch(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    condition = constant_integer(op.operands[0])
+    if condition is None:
+        return None
+    arm = op.regions[0 if condition else 1]
+    return inline(code, arm[0]) if arm else []
+
+
+FOLDS: dict[str, Fold] = {
+    **dict.fromkeys((*READS, *WRITES), _access),
+    "vector.mask": _mask,
+    "memref.dim": _dim,
+    "affine.min": _minimum,
+    "scf.for": _short_loop,
+    "scf.if": _decided_branch,
+}

@@ -1,0 +1,125 @@
+"""The block of the result that stays in registers, and the loop that sums into it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tilesat.ir.attributes import AffineMap
+from tilesat.ir.core import Value
+from tilesat.ir.linear import Linear
+from tilesat.ir.types import F32, F64, Dim, VectorType, element_of
+from tilesat.rewrites.shaping.access import Access
+from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code
+from tilesat.rewrites.shaping.linalg.product import Product
+from tilesat.rewrites.shaping.machine import REGISTER_BITS, instruction_depth
+from tilesat.rewrites.shaping.matrix import Matrix
+from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.targets import Target
+
+_ROWS = 8  # Of two registers each, which leaves half of the 32 for operands.
+_USUAL_VSCALE = 4  # Of SME hardware. It only guides the choice of a shape.
+
+
+class Shape(NamedTuple):
+    rows: Dim
+    columns: Dim
+    depth: int
+
+
+def depth_of(product: Product, target: Target, fp: str) -> int:
+    a, b = product.a, product.b
+    if a.cast is None or b.cast is None or product.k is None:
+        return 1
+    return instruction_depth(
+        Cast(a.cast.name, a.element), Cast(b.cast.name, b.element), a.cast.element, target, fp
+    )
+
+
+def shape_for(product: Product, target: Target, fp: str) -> Shape:
+    """All of ZA or sixteen registers, or less where a static size would leave some idle."""
+    wide, depth = product.c.element, depth_of(product, target, fp)
+    lanes = REGISTER_BITS // wide.bits
+
+    def fits(name: int | None, size: int) -> bool:
+        return not product.sizes[name].terms and product.sizes[name].constant <= size
+
+    if product.n is None:
+        return Shape(Dim(1), Dim(1), 1)
+    if product.m is None:
+        return Shape(
+            Dim(1),
+            Dim(4 * lanes, target.scalable),
+            1 if wide.is_float else min(depth, 32 // product.a.element.bits),
+        )
+    if target.has("sme") and (depth > 1 or wide in (F32, F64)):
+        down = 1 if fits(product.m, lanes * _USUAL_VSCALE) else 2
+        across = next((n for n in (1, 2) if fits(product.n, n * lanes * _USUAL_VSCALE)), 4)
+        across = min(across, wide.bits // 8 // down)
+        return Shape(Dim(down * lanes, True), Dim(across * lanes, True), depth)
+    rows = next((size for size in (2, 4) if fits(product.m, size)), _ROWS)
+    across = next((n for n in (1, 2) if fits(product.n, n * lanes)), 2 if rows == _ROWS else 4)
+    return Shape(Dim(rows), Dim(across * lanes, target.has("sve")), depth)
+
+
+def nothing(code: Code, type_: VectorType) -> Value:
+    """What adds nothing. For floats that is -0."""
+    return code.constant(-0.0, type_)
+
+
+def add(code: Code, left: Value, right: Value) -> Value:
+    return code.arith("addf" if element_of(left.type).is_float else "addi", left, right)
+
+
+def contract(code: Code, operands: Sequence[Value], names: Sequence[tuple[int, ...]]) -> Value:
+    """A left factor, a right factor and an accumulator, with the names of their dimensions."""
+    rank = len(set().union(*names))
+    maps = tuple(AffineMap.selecting(rank, picks) for picks in names)
+    kinds = tuple("parallel" if name in names[2] else "reduction" for name in range(rank))
+    return code.value(
+        "vector.contract", operands, operands[2].type, indexing_maps=maps, iterator_types=kinds, kind="add"
+    )
+
+
+def multiply_add(code: Code, rows: Value, columns: Value, accumulator: Value) -> Value:
+    return contract(code, (rows, columns, accumulator), ((0, 2), (1, 2), (0, 1)))
+
+
+def update_block(
+    code: Code,
+    scratch: Scratch,
+    result: Matrix,
+    shape: Shape,
+    left: tuple[Linear, Linear],
+    sum_onto: Callable[[Value], Value],
+) -> None:
+    """Adds products to a block of the result, of which `left` rows and columns exist."""
+    rows, columns, _ = shape
+    box = ((left[0],), (left[1],))
+    block = result.block(rows, columns, box)
+    if columns.scalable and result.is_contiguous(1):
+        block.write(code, sum_onto(block.read(code)))
+        return
+    total = sum_onto(nothing(code, block.type))
+
+    def by_vector(matrix: Matrix) -> None:
+        if not matrix.is_contiguous(1):
+            by_element()
+        elif columns.scalable:
+            update(matrix.block(rows, columns, box))
+        else:
+            is_whole = code.holds((rows.size, left[0]), (columns.size, left[1]))
+            code.either(is_whole, lambda: update(matrix.block(rows, columns)), by_element)
+
+    def update(access: Access) -> None:
+        access.write(code, add(code, access.read(code), total))
+
+    def by_element() -> None:
+        buffer = scratch.buffer("block", block.type.shape(MOST_VSCALE), block.element)
+        Matrix(buffer, (Linear(0), Linear(0)), (0, 1)).block(rows, columns).write(code, total)
+        height, width = code.least(left[0], Linear.extent(rows)), code.least(left[1], Linear.extent(columns))
+        with code.over(0, height) as i, code.over(0, width) as j:
+            place = result.at(i, j).origin
+            code.store(
+                add(code, code.load(result.memref, place), code.load(buffer, (i, j))), result.memref, place
+            )
+
+    result.by_layout(code, by_vector, by_element)

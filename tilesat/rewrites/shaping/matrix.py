@@ -1,0 +1,59 @@
+"""Two dimensions of a memref, seen as a matrix."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tilesat.ir.core import Value
+from tilesat.ir.linear import Linear
+from tilesat.ir.types import Dim, MemRefType, Strided
+from tilesat.rewrites.shaping.access import Access, Box
+from tilesat.rewrites.shaping.code import Code, Index
+
+
+class Matrix(NamedTuple):
+    """An axis is a dimension of the memref, or None where the matrix is one element long."""
+
+    memref: Value
+    origin: tuple[Linear, ...]
+    axes: tuple[int | None, int | None]
+
+    def at(self, row: Index, column: Index) -> "Matrix":
+        """The part from there on."""
+        origin = list(self.origin)
+        for axis, offset in zip(self.axes, (row, column), strict=True):
+            if axis is not None:
+                origin[axis] += offset
+        return self._replace(origin=tuple(origin))
+
+    def block(self, rows: Dim, columns: Dim, box: Box = ((), ())) -> Access:
+        return Access(self.memref, self.origin, self.axes, (rows, columns), box)
+
+    def is_contiguous(self, side: int) -> bool:
+        axis = self.axes[side]
+        return axis is not None and self.memref.memref.strides[axis] == 1
+
+    def dense_side(self) -> int | None:
+        """The side that is contiguous, or else the innermost that may turn out to be."""
+        strides = self.memref.memref.strides
+        ranked = [
+            (strides[axis] == 1, axis, side)
+            for side, axis in enumerate(self.axes)
+            if axis is not None and strides[axis] in (1, None)
+        ]
+        return max(ranked)[2] if ranked else None
+
+    def by_layout(self, code: Code, fast: Callable[["Matrix"], None], slow: Callable[[], None]) -> None:
+        """Builds `fast` for a matrix with a contiguous side, tested at run time if the type is silent."""
+        side, type_ = self.dense_side(), self.memref.memref
+        if side is not None and self.is_contiguous(side):
+            return fast(self)
+        axis = None if side is None else self.axes[side]
+        if axis is None or type_.layout is None:
+            return slow()
+        strides = tuple(1 if dim == axis else stride for dim, stride in enumerate(type_.strides))
+        dense = MemRefType(type_.shape, type_.element, Strided(strides, type_.layout.offset), type_.space)
+        code.either(
+            code.compare("eq", code.stride(self.memref, axis), 1),
+            lambda: fast(self._replace(memref=code.value("memref.cast", [self.memref], dense))),
+            slow,
+        )
