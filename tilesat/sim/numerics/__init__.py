@@ -1,0 +1,1 @@
+"""Bit-exact arithmetic on whole arrays. Nothing here knows about ops."""

@@ -1,0 +1,275 @@
+"""The `memref` dialect: buffers, views of them, and their single elements."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import Any
+
+from tilesat.ir.attributes import UNIT
+from tilesat.ir.types import MemRefType, Sizes, VectorType
+from tilesat.sim.errors import OutOfBoundsError, UndefinedError, UnsupportedError
+from tilesat.sim.meaning import Site, Step, meaning
+from tilesat.sim.memory import dot
+from tilesat.sim.memrefs import Element, MemRef, allocate, row_major
+from tilesat.sim.ops.constants import literal_array
+from tilesat.sim.values import Shape, lane_of, scalar_of
+
+
+def mixed(static: Sizes | None, dynamic: Iterator[int]) -> Shape:
+    """A static list with its gaps filled in."""
+    return tuple([next(dynamic) if entry is None else entry for entry in static or ()])
+
+
+def _allocated(site: Site, sizes: Shape, kind: str, initialized: bool = False) -> MemRef:
+    op, state = site.op, site.state
+    name = "a buffer" if op.location is None else f"the buffer from line {op.location.line}"
+    source = 0 if initialized else state.source(op, "uninitialized data")
+    return allocate(state.memory, op.result.memref, sizes, site.vscale, name, kind, source)
+
+
+@meaning("memref.alloc", "memref.alloca")
+def _alloc(site: Site) -> Step:
+    kind, state = "heap" if site.name == "memref.alloc" else "stack", site.state
+
+    def run(*dynamic: int) -> MemRef:
+        memref = _allocated(site, mixed(site.op.result.memref.shape, iter(dynamic)), kind)
+        if kind == "stack":
+            state.stack.append(state.memory.owner(memref.base))
+        return memref
+
+    return site.strict(run)
+
+
+@meaning("memref.dealloc")
+def _dealloc(site: Site) -> Step:
+    def run(memref: MemRef) -> None:
+        buffer = site.state.memory.owner(memref.base)
+        if buffer.kind != "heap":
+            raise UndefinedError(f"frees {buffer.name}, which is not from memref.alloc")
+        site.state.memory.free(buffer)
+
+    return site.strict(run)
+
+
+@meaning("memref.get_global")
+def _get_global(site: Site) -> Step:
+    state, declaration = site.state, site.planner.symbol(site.op.attrs["name"])
+    if declaration is None or "initial_value" not in declaration.attrs:
+        raise UnsupportedError(f"needs @{site.op.attrs['name']}, which is defined elsewhere")
+    literal = declaration.attrs["initial_value"]
+
+    def run() -> MemRef:
+        if declaration not in state.globals:
+            initialized = literal != UNIT
+            memref = _allocated(site, mixed(site.op.result.memref.shape, iter(())), "global", initialized)
+            if initialized:
+                memref.write(state.memory, literal_array(literal, memref.layout()[0]))
+            state.memory.owner(memref.base).bytes.flags.writeable = "constant" not in declaration.attrs
+            state.globals[declaration] = memref
+        return state.globals[declaration]
+
+    return site.strict(run)
+
+
+@meaning("memref.load")
+def _load(site: Site) -> Step:
+    memory, scalar = site.state.memory, not isinstance(site.op.result.type, VectorType)
+
+    def run(memref: MemRef, *indices: int) -> Any:
+        memref.check(indices, (1,) * len(indices))
+        element = memref.element
+        value = memory.read(memref.address(indices), element.dtype, element.shape, element.strides)
+        return scalar_of(value) if scalar else value
+
+    return site.strict(run)
+
+
+@meaning("memref.store")
+def _store(site: Site) -> Step:
+    memory, scalar = site.state.memory, not isinstance(site.op.operands[0].type, VectorType)
+
+    def run(value: Any, memref: MemRef, *indices: int) -> None:
+        memref.check(indices, (1,) * len(indices))
+        element = memref.element
+        memory.write(
+            memref.address(indices), lane_of(value, element.dtype) if scalar else value, element.strides
+        )
+
+    return site.strict(run, tolerated=1)
+
+
+@meaning("memref.copy")
+def _copy(site: Site) -> Step:
+    def run(source: MemRef, target: MemRef) -> None:
+        if source.sizes != target.sizes:
+            raise OutOfBoundsError(f"copies sizes {list(source.sizes)} to sizes {list(target.sizes)}")
+        site.state.spend_lanes(prod(source.sizes))
+        target.write(site.state.memory, source.read(site.state.memory))
+
+    return site.strict(run)
+
+
+def dimension(sizes: Sequence[int], index: int) -> int:
+    if not 0 <= index < len(sizes):
+        raise OutOfBoundsError(f"asks for dimension {index} of {len(sizes)}")
+    return sizes[index]
+
+
+@meaning("memref.dim")
+def _dim(site: Site) -> Step:
+    return site.strict(lambda memref, index: dimension(memref.sizes, index))
+
+
+@meaning("memref.rank")
+def _rank(site: Site) -> Step:
+    return site.strict(lambda memref: len(memref.sizes))
+
+
+@meaning("memref.prefetch")
+def _prefetch(site: Site) -> Step:
+    return lambda _: None
+
+
+def _conforms(memref: MemRef, type_: MemRefType) -> bool:
+    if type_.shape is None:
+        return True
+    if len(type_.shape) != len(memref.sizes):
+        return False
+    strides = row_major(memref.sizes) if type_.layout is None else type_.layout.strides
+    offset = 0 if type_.layout is None else type_.layout.offset
+    pairs = [*zip(type_.shape, memref.sizes, strict=True)]
+    if 0 not in memref.sizes:
+        steps = zip(strides, memref.strides, memref.sizes, strict=True)
+        pairs += [(offset, memref.offset), *((wanted, stride) for wanted, stride, size in steps if size > 1)]
+    return all(wanted in (None, found) for wanted, found in pairs)
+
+
+@meaning("memref.cast", "memref.memory_space_cast", "memref.assume_alignment")
+def _cast(site: Site) -> Step:
+    def run(memref: MemRef) -> MemRef:
+        if site.name == "memref.cast" and not _conforms(memref, site.op.result.memref):
+            found = f"sizes {list(memref.sizes)}, strides {list(memref.strides)} and offset {memref.offset}"
+            raise UndefinedError(f"casts a memref with {found} to {site.op.result.type}")
+        return memref
+
+    return site.strict(run) if site.op.results else lambda _: None
+
+
+def _window(site: Site, dynamic: Sequence[int]) -> list[Shape]:
+    values = iter(dynamic)
+    return [
+        mixed(site.op.attrs[name], values) for name in ("static_offsets", "static_sizes", "static_strides")
+    ]
+
+
+def _kept_dims(site: Site) -> list[int]:
+    """Of a subview that drops unit dimensions. Where sizes leave a choice, strides settle it."""
+    result, attrs = site.op.result.memref, site.op.attrs
+    sizes, wanted = attrs["static_sizes"], list(zip(result.shape or (), result.strides, strict=True))
+    steps = zip(site.op.operands[0].memref.strides, attrs["static_strides"], strict=True)
+    strides = [None if a is None or b is None else a * b for a, b in steps]
+    for match_strides in (True, False):
+        kept: list[int] = []
+        for dim, size in enumerate(sizes):
+            if len(kept) < len(wanted):
+                wanted_size, wanted_stride = wanted[len(kept)]
+                if size == wanted_size and (size != 1 or not match_strides or strides[dim] == wanted_stride):
+                    kept.append(dim)
+        if len(kept) == len(wanted):
+            break
+    return kept
+
+
+@meaning("memref.subview")
+def _subview(site: Site) -> Step:
+    kept = _kept_dims(site)
+
+    def run(source: MemRef, *dynamic: int) -> MemRef:
+        offsets, sizes, steps = _window(site, dynamic)
+        if 0 not in sizes:
+            if min(sizes, default=0) < 0:
+                raise UndefinedError(f"has a negative size in {list(sizes)}")
+            reaches = [(size - 1) * step for size, step in zip(sizes, steps, strict=True)]
+            lowest = [offset + min(reach, 0) for offset, reach in zip(offsets, reaches, strict=True)]
+            source.check(lowest, [abs(reach) + 1 for reach in reaches])
+        strides = tuple([source.strides[dim] * steps[dim] for dim in kept])
+        offset = source.offset + dot(offsets, source.strides)
+        return MemRef(source.base, offset, tuple([sizes[dim] for dim in kept]), strides, source.element)
+
+    return site.strict(run)
+
+
+@meaning("memref.reinterpret_cast")
+def _reinterpret_cast(site: Site) -> Step:
+    def run(source: MemRef, *dynamic: int) -> MemRef:
+        (offset,), sizes, strides = _window(site, dynamic)
+        return MemRef(source.base, offset, sizes, strides, source.element)
+
+    return site.strict(run)
+
+
+@meaning("memref.collapse_shape")
+def _collapse_shape(site: Site) -> Step:
+    groups = site.op.attrs["reassociation"]
+
+    def run(source: MemRef) -> MemRef:
+        sizes, strides = [], []
+        for group in groups:
+            dims = [dim for dim in group if source.sizes[dim] != 1] or group[-1:]
+            extents, steps = ([each[dim] for dim in dims] for each in (source.sizes, source.strides))
+            if 0 not in source.sizes and tuple(steps) != row_major(extents, steps[-1]):
+                raise UndefinedError(f"collapses dimensions {list(group)}, which are not contiguous")
+            sizes.append(prod(extents))
+            strides.append(steps[-1])
+        return source._replace(sizes=tuple(sizes), strides=tuple(strides))
+
+    return site.strict(run)
+
+
+@meaning("memref.expand_shape")
+def _expand_shape(site: Site) -> Step:
+    groups = site.op.attrs["reassociation"]
+
+    def run(source: MemRef, *dynamic: int) -> MemRef:
+        sizes = mixed(site.op.attrs["static_output_shape"], iter(dynamic))
+        strides: Shape = () if groups else (1,) * len(sizes)
+        for group, size, stride in zip(groups, source.sizes, source.strides, strict=True):
+            extents = [sizes[dim] for dim in group]
+            if prod(extents) != size:
+                raise UndefinedError(f"expands a size of {size} to {extents}")
+            strides += row_major(extents, stride)
+        return source._replace(sizes=sizes, strides=strides)
+
+    return site.strict(run)
+
+
+@meaning("memref.transpose")
+def _transpose(site: Site) -> Step:
+    order = site.op.attrs["permutation"].picks
+
+    def run(source: MemRef) -> MemRef:
+        sizes, strides = (tuple(each[dim] for dim in order) for each in (source.sizes, source.strides))
+        return source._replace(sizes=sizes, strides=strides)
+
+    return site.strict(run)
+
+
+@meaning("memref.view", "vector.type_cast")
+def _view(site: Site) -> Step:
+    type_ = site.op.result.memref
+    element = Element.of(type_.element, site.vscale)
+
+    def run(source: MemRef, shift: int = 0, *dynamic: int) -> MemRef:
+        sizes = mixed(type_.shape, iter(dynamic))
+        return MemRef(source.address() + shift, 0, sizes, row_major(sizes), element)
+
+    return site.strict(run)
+
+
+@meaning("memref.extract_strided_metadata")
+def _extract_strided_metadata(site: Site) -> Step:
+    return site.strict(lambda m: (MemRef(m.base, 0, (), (), m.element), m.offset, *m.sizes, *m.strides))
+
+
+@meaning("memref.extract_aligned_pointer_as_index")
+def _extract_aligned_pointer(site: Site) -> Step:
+    return site.strict(lambda memref: memref.base)
