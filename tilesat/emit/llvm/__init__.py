@@ -1,0 +1,1 @@
+"""From intrinsic-level IR to the text of LLVM IR."""

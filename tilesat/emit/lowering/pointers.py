@@ -1,0 +1,216 @@
+"""Strength reduction: addresses become pointers that loops advance, plus offsets that instructions add.
+
+The accesses of a block that move together share a base. A loop carries that base, and its first value
+is in turn an access of the block around the loop.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from tilesat.emit.lowering.addresses import (
+    ADDRESS,
+    Mode,
+    Polynomials,
+    compute,
+    divided,
+    factors_of,
+    only_vscale,
+)
+from tilesat.emit.lowering.offsets import plan_offsets
+from tilesat.emit.lowering.rewriting import index_cast
+from tilesat.emit.lowering.tiles import SLICE
+from tilesat.ir.builder import Builder
+from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.linear import VSCALE, ZERO, Linear, Symbol
+from tilesat.ir.types import I8, I32, I64, POINTER, Dim, Type, VectorType, integer
+
+_REGISTERS = 20  # general registers that an innermost loop may fill with pointers and offsets
+_UNKNOWN_TRIPS = 8
+_TYPICAL_VSCALE = 4
+_NO_MODE = Mode()
+
+
+class _Access(NamedTuple):
+    """`pointer` is wanted just before op number `position` of its block."""
+
+    address: Linear
+    mode: Mode
+    pointer: Value
+    position: int
+
+
+class _Motion(NamedTuple):
+    """What the accesses that share a base have in common."""
+
+    root: Symbol
+    local: Linear  # the part that is computed inside the block
+    rate: Linear  # bytes per unit of the loop's variable
+
+
+def _gep(builder: Builder, base: Value, element: Type, index: int | Value) -> Value:
+    dynamic, constant = ([index_cast(builder, index, I64)], None) if isinstance(index, Value) else ([], index)
+    return builder.value(
+        "llvm.getelementptr", [base, dynamic], POINTER, elem_type=element, rawConstantIndices=(constant,)
+    )
+
+
+def _advance(builder: Builder, base: Value, offset: Linear, scale: int, immediate: bool = True) -> Value:
+    """`base + offset`. A register for the offset counts `scale` bytes where it can."""
+    if offset == ZERO:
+        return base
+    per_vscale = offset.factor(VSCALE)
+    if immediate and not offset.terms and abs(offset.constant) < 1 << 27:
+        return _gep(builder, base, I8, offset.constant)
+    if immediate and offset == Linear.of(VSCALE, per_vscale) and abs(per_vscale) < 1 << 27:
+        unit = min(per_vscale & -per_vscale, 16)
+        return _gep(builder, base, VectorType((Dim(unit, True),), I8), per_vscale // unit)
+    scaled = divided(offset, scale) if scale > 1 else None
+    return _gep(builder, base, integer(8 * scale) if scaled else I8, compute(builder, scaled or offset))
+
+
+class _Placer:
+    def __init__(self) -> None:
+        self.polynomials = Polynomials()
+        self.replaced: dict[Value, Value] = {}
+        self.pinned: set[Op] = set()
+
+    def place(self, block: Block, owner: Op) -> list[tuple[Linear, Value]]:
+        """Gives the block's accesses their pointers. Returns the addresses it needs from outside."""
+        inserted: dict[int, Builder] = defaultdict(lambda: Builder(location=owner.location))
+        accesses = []
+        for position, op in enumerate(block.ops):
+            if op.name == ADDRESS:
+                accesses.append(
+                    _Access(self.polynomials.of_address(op), op.attrs["mode"], op.result, position)
+                )
+            elif op.name == SLICE:
+                self.replaced[op.result] = self._slice(inserted[position], op)
+            for inner in op.blocks() if op.regions else ():
+                accesses += [
+                    _Access(form, _NO_MODE, value, position) for form, value in self.place(inner, op)
+                ]
+        wanted = self._serve(block, owner, accesses, inserted) if accesses else []
+        ops, block.ops = block.ops, []
+        for position, op in enumerate(ops):
+            if position in inserted:
+                block.ops += inserted[position].block.ops
+            if op.name not in (ADDRESS, SLICE):
+                block.ops.append(op)
+        return wanted
+
+    def _slice(self, builder: Builder, op: Op) -> Value:
+        form = self.polynomials.of(op.operands[0])
+        immediate = form.constant % op.attrs["span"] if form.terms else 0
+        index = index_cast(builder, compute(builder, form - immediate), I32)
+        if immediate:
+            index = builder.arith("addi", index, builder.constant(immediate, I32))
+            self.pinned.add(builder.block.ops[-1])
+        return index
+
+    def _motion(self, address: Linear, inside: set[Value], variable: Value | None) -> _Motion:
+        root = next(
+            symbol for symbol, _ in address.terms if isinstance(symbol, Value) and symbol.type == POINTER
+        )
+        local, rate = [], ZERO
+        for symbol, factor in address.terms:
+            factors = factors_of(symbol)
+            varying = [part for part in factors if part in inside]
+            if varying == [variable]:
+                rate = rate.plus(
+                    self.polynomials.symbol([part for part in factors if part is not variable]), factor
+                )
+            elif varying and symbol is not root:
+                local.append((symbol, factor))
+        return _Motion(root, Linear(0, tuple(local)), rate)
+
+    def _serve(
+        self, block: Block, owner: Op, accesses: list[_Access], inserted: dict[int, Builder]
+    ) -> list[tuple[Linear, Value]]:
+        is_loop, nested = owner.name == "scf.for", owner.name in ("scf.for", "scf.if")
+        inside = {result for op in block.ops for result in op.results}.union(block.args)
+        groups: dict[_Motion, list[_Access]] = defaultdict(list)
+        for access in accesses:
+            motion = self._motion(
+                access.address, inside if nested else set(), block.args[0] if is_loop else None
+            )
+            groups[motion].append(access)
+        innermost = is_loop and not any(op.name in ("scf.for", "scf.while") for op in block.ops)
+        trips = self._trips(owner) if innermost else 1
+        registers = max(_REGISTERS // len(groups) - 2, 0) if innermost else 1
+        shared: set[Linear] = set()
+        wanted: list[tuple[Linear, Value]] = []
+        for motion, members in groups.items():
+            first, scale = members[0], min(members[0].mode.scale, 8)
+            builder = inserted[first.position]
+            assert isinstance(motion.root, Value)
+            carried = None
+            if not nested or motion.root in inside:
+                base = _advance(builder, motion.root, first.address - Linear.of(motion.root), scale)
+            else:
+                start, carried = self._entry(owner, motion, first.address - motion.local, wanted)
+                base = _advance(builder, carried or start, motion.local, scale)
+            plan = plan_offsets(
+                [(x.address - first.address, x.mode) for x in members], trips, registers, shared
+            )
+            shared |= plan.registers
+            bases = [base]
+            for access, step in zip(members, plan.steps, strict=True):
+                builder, mode = inserted[access.position], access.mode
+                immediate = step.moves or mode.takes_immediate(step.offset)
+                pointer = _advance(
+                    builder, bases[step.base], step.offset, scale if step.moves else mode.scale, immediate
+                )
+                if step.moves:
+                    bases.append(pointer)
+                elif pointer is not bases[step.base]:
+                    self.pinned.add(builder.block.ops[-1])
+                self.replaced[access.pointer] = pointer
+            if carried:
+                stride = self.polynomials.multiply(motion.rate, self.polynomials.of(owner.operands[2]))
+                rest = stride - plan.last_base
+                if motion.local == ZERO and (rest in shared or only_vscale(rest) or stride not in shared):
+                    carried, stride = bases[-1], rest
+                _extend(block.ops[-1], _advance(inserted[len(block.ops) - 1], carried, stride, scale))
+        return wanted
+
+    def _entry(
+        self, owner: Op, motion: _Motion, address: Linear, wanted: list[tuple[Linear, Value]]
+    ) -> tuple[Value, Value | None]:
+        """Asks the outer block for a group's first base. A loop carries it, if it moves."""
+        start = Value(POINTER)
+        if motion.rate == ZERO:
+            wanted.append((address, start))
+            return start, None
+        done = Linear.of(owner.body.args[0]) - self.polynomials.of(owner.operands[0])
+        wanted.append((address - self.polynomials.multiply(motion.rate, done), start))
+        _extend(owner, start)
+        owner.results.append(Value(POINTER, owner))
+        owner.body.args.append(Value(POINTER))
+        return start, owner.body.args[-1]
+
+    def _trips(self, loop: Op) -> int:
+        lower, upper, step = map(self.polynomials.of, loop.operands[:3])
+        if not only_vscale(upper - lower) or not only_vscale(step):
+            return _UNKNOWN_TRIPS
+        span, stride = (x.constant + _TYPICAL_VSCALE * x.factor(VSCALE) for x in (upper - lower, step))
+        return max(span // max(stride, 1), 1)
+
+
+def _extend(op: Op, value: Value) -> None:
+    """Adds an operand to a loop's start values or to its yield."""
+    op.operands = [*op.operands, value]
+    fixed = (1, 1, 1) if op.name == "scf.for" else ()
+    op.sizes = (*fixed, len(op.operands) - len(fixed))
+
+
+def place_pointers(function: Op) -> set[Op]:
+    """Removes every `ADDRESS` and `SLICE`. Returns the ops that must stay beside their user."""
+    placer = _Placer()
+    for block in function.blocks():
+        placer.place(block, function)
+    replaced = placer.replaced
+    for value, replacement in replaced.items():
+        while replacement in replaced:
+            replacement = replaced[value] = replaced[replacement]
+    function.substitute(replaced)
+    return placer.pinned

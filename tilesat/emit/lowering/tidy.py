@@ -1,0 +1,118 @@
+"""Merges equal ops, hoists invariant ones and drops dead ones.
+
+This is all that the lowered code needs of a middle end, and it costs less than LLVM's.
+"""
+
+from collections.abc import Collection, Hashable
+from typing import NamedTuple
+
+from tilesat.emit.lowering.addresses import ADDRESS
+from tilesat.emit.lowering.tiles import SLICE
+from tilesat.ir import is_pure
+from tilesat.ir.core import Block, Op, Value
+
+# These cost no instruction, so they also leave branches.
+_FREE = frozenset({"arith.constant", "vector.vscale", "llvm.mlir.undef", "ub.poison"})
+# These are undefined on some operands, so they run only where the input ran them.
+_PARTIAL = frozenset(
+    [f"arith.{name}{sign}i" for name in ("div", "rem", "ceildiv", "floordiv") for sign in "su"]
+    + [
+        "vector.extract",
+        "vector.insert",
+        "memref.dim",
+        "memref.reinterpret_cast",
+        "memref.cast",
+        ADDRESS,
+        SLICE,
+    ]
+)
+
+
+def _is_removable(op: Op) -> bool:
+    if op.name == "llvm.call_intrinsic":
+        name = op.attrs["intrin"]
+        return (
+            name.startswith(("llvm.aarch64.sve.", "llvm.aarch64.neon."))
+            and ".ld" not in name
+            and ".st" not in name
+        )
+    if op.name in (ADDRESS, SLICE, "arm_sme.get_tile"):
+        return True
+    return bool(op.results) and not op.regions and not op.name.startswith("arm_sme.") and is_pure(op)
+
+
+def _drop_dead(function: Op) -> None:
+    used: set[Value] = set()
+
+    def sweep(block: Block) -> None:
+        kept = []
+        for op in reversed(block.ops):
+            if not used.isdisjoint(op.results) or not _is_removable(op):
+                kept.append(op)
+                used.update(op.operands)
+                for region in op.regions:
+                    for inner in reversed(region):
+                        sweep(inner)
+        block.ops = kept[::-1]
+
+    for block in reversed(function.regions[0]):
+        sweep(block)
+
+
+class _Scope(NamedTuple):
+    block: Block
+    exit: str  # what may leave it: "any" op leaves a loop, a "free" one a branch, and "none" the rest
+    keys: list[Hashable]
+
+
+_EXITS = {"scf.for": "any", "scf.while": "any", "scf.if": "free"}
+
+
+def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
+    """`pinned` ops stay in their block, where instruction selection folds them into their user."""
+    scopes: list[_Scope] = []
+    depths: dict[Value, int] = {}
+    known: dict[Hashable, Op] = {}
+    replaced: dict[Value, Value] = {}
+
+    def depth_for(op: Op) -> int:
+        depth = len(scopes) - 1
+        if op in pinned or op.name in _PARTIAL:
+            return depth
+        limit = max([depths[value] for value in op.operands], default=0)
+        exits = ("any", "free") if op.name in _FREE else ("any",)
+        while depth > limit and scopes[depth].exit in exits:
+            depth -= 1
+        return depth
+
+    def visit(block: Block, exit_: str) -> None:
+        ops, block.ops = block.ops, []
+        scopes.append(_Scope(block, exit_, []))
+        depths.update(dict.fromkeys(block.args, len(scopes) - 1))
+        for op in ops:
+            op.operands = [replaced.get(value, value) for value in op.operands]
+            depth = len(scopes) - 1
+            if op.name != "arm_sme.get_tile" and _is_removable(op):
+                home = block if op in pinned or op.name in (ADDRESS, SLICE) else None
+                key = (op.name, home, op.result.type, *op.operands, *map(_hashable, op.attrs.items()))
+                if (twin := known.setdefault(key, op)) is not op:
+                    replaced.update(zip(op.results, twin.results, strict=True))
+                    continue
+                depth = depth_for(op)
+                scopes[depth].keys.append(key)
+            for region in op.regions:
+                for inner in region:
+                    visit(inner, _EXITS.get(op.name, "none"))
+            scopes[depth].block.ops.append(op)
+            for result in op.results:
+                depths[result] = depth
+        for known_key in scopes.pop().keys:
+            del known[known_key]
+
+    _drop_dead(function)
+    for block in function.blocks():
+        visit(block, "none")
+
+
+def _hashable(attribute: tuple[str, object]) -> Hashable:
+    return attribute if isinstance(attribute[1], Hashable) else repr(attribute)

@@ -1,0 +1,163 @@
+"""Unrolls innermost loops, so that one bump of each pointer and one branch serve several steps."""
+
+from collections.abc import Sequence
+from math import gcd
+
+from tilesat.emit.lowering.addresses import ADDRESS, Polynomials, compute, only_vscale
+from tilesat.emit.lowering.groups import loads_registers, may_write
+from tilesat.emit.lowering.rewriting import add, compare, multiply, rewrite
+from tilesat.emit.lowering.tiles import SLICE
+from tilesat.ir.builder import Builder, constant_integer
+from tilesat.ir.core import Op, Value
+from tilesat.ir.linear import VSCALE, Linear
+from tilesat.ir.types import INDEX
+
+# The most instructions in an unrolled body. An SME unit takes them in order from a narrow queue, so
+# loop overhead always costs there; a core that runs Neon or SVE hides most of it.
+_STREAMING_BUDGET = 96
+_CORE_BUDGET = 60
+_COLD_BUDGET = 24
+_MOST_COPIES = 8
+_FREE = (ADDRESS, SLICE, "llvm.extractvalue", "vector.bitcast", "scf.yield")
+_MULTIPLIES = ("mop", "mmla", "dot", "fma")
+
+
+def _instructions(body: Sequence[Op]) -> int:
+    """An estimate. Index arithmetic mostly vanishes into addressing modes."""
+    return sum(op.name not in _FREE and not (op.results and op.result.type == INDEX) for op in body)
+
+
+def _multiplies(op: Op) -> bool:
+    name = op.attrs.get("intrin", op.name)
+    return any(word in name for word in _MULTIPLIES)
+
+
+def _repeat(
+    builder: Builder, loop: Op, first: Value, carried: Sequence[Value], copies: int, given: dict[Value, Value]
+) -> list[Value]:
+    """Copies of a loop's body, from the step `first` on."""
+    *body, terminator = loop.body.ops
+    for copy in range(copies):
+        index = add(builder, first, multiply(builder, loop.operands[2], builder.constant(copy)))
+        values = {**given, **dict(zip(loop.body.args, (index, *carried), strict=True))}
+        builder.block.ops += [op.clone(values) for op in body]
+        carried = [values.get(value, value) for value in terminator.operands]
+    return list(carried)
+
+
+def _packed_strides(loop: Op, polynomials: Polynomials) -> dict[Value, int]:
+    """For each unknown stride that the loop's loads advance by, the multiple of vscale that would leave
+    no gap between steps. Types cannot state such a stride, and with it one load serves several steps."""
+    if any(map(may_write, loop.body.ops)):
+        return {}
+    addresses = [(op.operands[0].op, len(op.results)) for op in loop.body.ops if loads_registers(op)]
+    starts = {
+        polynomials.of_address(address) + Linear.of(VSCALE, 16 * register): address
+        for address, count in addresses
+        if address
+        for register in range(count)
+    }
+    guesses: dict[Value, int] = {}
+    for start, address in starts.items():
+        width = next(n for n in range(1, len(starts) + 1) if start + Linear.of(VSCALE, 16 * n) not in starts)
+        count = address.sizes[1]
+        for index, stride in zip(address.operands[1 : 1 + count], address.operands[1 + count :], strict=True):
+            if polynomials.of(index).factor(loop.body.args[0]) == 1 and polynomials.of(stride) == Linear.of(
+                stride
+            ):
+                guesses[stride] = max(guesses.get(stride, 0), width * 16 // address.attrs["bytes"])
+                if width > 2:
+                    guesses[stride] = 1 << 30
+    inside = {result for op in loop.body.ops for result in op.results}.union(loop.body.args)
+    return {stride: n for stride, n in guesses.items() if n < 1 << 30 and stride not in inside}
+
+
+class _Unroller:
+    def __init__(self, streaming: bool, wide_loads: bool) -> None:
+        self.budget = _STREAMING_BUDGET if streaming else _CORE_BUDGET
+        self.wide_loads = wide_loads
+        self.polynomials = Polynomials()
+
+    def __call__(self, builder: Builder, loop: Op) -> list[Value] | None:
+        lower, upper, step, *starts = loop.operands
+        body = loop.body.ops
+        if lower.type != INDEX or loop.attrs.get("unsignedCmp") or any(map(_is_dear, body)):
+            return None
+        stride, span = self.polynomials.of(step), self.polynomials.of(upper) - self.polynomials.of(lower)
+        if not only_vscale(stride) or not 0 < stride.constant + stride.factor(VSCALE) < 1 << 16:
+            return None
+        hot = any(map(_multiplies, body))
+        room = min(
+            (self.budget if hot else _COLD_BUDGET) // max(_instructions(body), 1), _MOST_COPIES if hot else 4
+        )
+        if (
+            not span.terms
+            and not stride.terms
+            and (trips := -(-span.constant // stride.constant)) <= max(room, 1)
+        ):
+            return _repeat(builder, loop, lower, starts, trips, {})
+        if room < 2:
+            return None
+        copies = 1 << room.bit_length() - 1
+        if only_vscale(span) and not stride.terms:
+            divisor = gcd(span.constant, span.factor(VSCALE), copies * stride.constant)
+            if divisor % stride.constant == 0 and (span.terms or divisor > stride.constant):
+                copies = divisor // stride.constant
+                return self._main(builder, loop, upper, copies) if copies > 1 else None
+        split = self._split(builder, lower, upper, stride * copies)
+        loop.operands = [split, upper, step, *self._main(builder, loop, split, copies)]
+        return None
+
+    def _split(self, builder: Builder, lower: Value, upper: Value, stride: Linear) -> Value:
+        """Where the last whole unrolled step ends."""
+        span_form = self.polynomials.of(upper) - self.polynomials.of(lower)
+        if not span_form.terms and not stride.terms:
+            return add(
+                builder, lower, builder.constant(span_form.constant // stride.constant * stride.constant)
+            )
+        from_zero = constant_integer(lower) == 0
+        end = upper if from_zero and _is_size(upper) else builder.arith("maxsi", upper, lower)
+        span = end if from_zero else builder.arith("subi", end, lower)
+        if not stride.terms and stride.constant & (stride.constant - 1) == 0:
+            return add(builder, lower, builder.arith("andi", span, builder.constant(-stride.constant)))
+        return builder.arith("subi", end, builder.arith("remui", span, compute(builder, stride)))
+
+    def _main(self, builder: Builder, loop: Op, end: Value, copies: int) -> list[Value]:
+        lower, _, step, *starts = loop.operands
+        bounds = (lower, end, compute(builder, self.polynomials.of(step) * copies))
+
+        def unrolled(arm: Builder, given: dict[Value, Value]) -> list[Value]:
+            return arm.loop(
+                bounds, starts, lambda body, i, carried: _repeat(body, loop, i, carried, copies, given)
+            )
+
+        guesses = (
+            _packed_strides(loop, self.polynomials)
+            if self.wide_loads and any(map(_multiplies, loop.body.ops))
+            else {}
+        )
+        if not guesses:
+            return unrolled(builder, {})
+        packed = {stride: compute(builder, Linear.of(VSCALE, n)) for stride, n in guesses.items()}
+        holds, *others = (compare(builder, "eq", stride, guess) for stride, guess in packed.items())
+        for other in others:
+            holds = builder.arith("andi", holds, other)
+        return builder.branch(holds, lambda arm: unrolled(arm, packed), lambda arm: unrolled(arm, {}))
+
+
+def _is_dear(op: Op) -> bool:
+    """Beside these ops a loop's overhead is nothing."""
+    return bool(op.regions) or op.name.startswith(
+        ("func.", "memref.alloc", "vector.print", "math.exp", "math.log")
+    )
+
+
+def _is_size(value: Value) -> bool:
+    op = value.op
+    if op is None or op.name != "memref.extract_strided_metadata":
+        return False
+    return value in op.results[2 : 1 + len(op.results) // 2]
+
+
+def unroll(function: Op, streaming: bool, wide_loads: bool) -> None:
+    rewrite(function, {"scf.for": _Unroller(streaming, wide_loads)})
