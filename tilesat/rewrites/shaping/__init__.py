@@ -43,9 +43,9 @@ def candidates(function: Op, target: Target, fp: str) -> list[Op]:
     _apply(
         shaped,
         lambda: separate_interior(shaped),
+        lambda: tile_linalg(shaped, scratch, target, fp),
         lambda: peel_reductions(shaped),
         lambda: unroll_to_fuse(shaped, target, fp),
-        lambda: tile_linalg(shaped, scratch, target, fp),
     )
     scratch.allocate_in(shaped)
     return [shaped]

@@ -70,10 +70,10 @@ class Chunks:
 
 
 def _read(panels: Panels, stream: Stream, sip: Sip, step: Linear) -> Value:
-    later = sip.offset // panels.layout.depth
+    step += sip.offset // panels.layout.depth
     if sip.depth == panels.layout.depth:
-        access, axes = panels.step(step, later), (0, 1)
+        access, axes = panels.step(step), (0, 1)
     else:
-        access, axes = Access(panels.cube, (step + later, Linear(0), Linear(0)), (), (), ()), (1, 0)
+        access, axes = Access(panels.cube, (step, Linear(0), Linear(0)), (), (), ()), (1, 0)
     picks = tuple(map(dict(zip(stream.source.axes, axes, strict=True)).get, sip.access.picks))
     return access._replace(picks=picks, dims=sip.access.dims, box=((),) * len(picks)).read(panels.code)

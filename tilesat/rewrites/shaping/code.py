@@ -64,10 +64,13 @@ class Code(Builder):
         return form(left) if at_most(right, left) else self._apply("maxsi", left, right)
 
     def times(self, left: Index, right: Index) -> Linear:
+        """Multiplied out, so that neighbouring addresses still differ by a linear form."""
         left, right = form(left), form(right)
-        if not left.terms:
-            return right * left.constant
-        return self._apply("muli", left, right) if right.terms else left * right.constant
+        result = right * left.constant + Linear(0, left.terms) * right.constant
+        for one, factor in left.terms:
+            for other, multiple in right.terms:
+                result += self._apply("muli", Linear.of(one), Linear.of(other)) * (factor * multiple)
+        return result
 
     def quotient(self, left: Index, right: Index) -> Linear:
         """Rounds down. Neither side may be negative."""

@@ -6,7 +6,7 @@ from tilesat.ir.attributes import AffineMap
 from tilesat.ir.builder import constant_integer
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear, linear_of
-from tilesat.ir.types import INDEX, MemRefType
+from tilesat.ir.types import INDEX, MemRefType, VectorType
 from tilesat.rewrites.shaping.access import READS, WRITES, Access, binding, box_of, boxed_access
 from tilesat.rewrites.shaping.code import Code, Forms, at_most
 from tilesat.rewrites.shaping.editing import bounds_of, inline, is_counted
@@ -97,6 +97,11 @@ def _mask(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
     return results
 
 
+def _select(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    box = box_of(op.operands[0], known) if isinstance(op.operands[0].type, VectorType) else None
+    return op.operands[1:2] if box is not None and not any(box) else None
+
+
 def _dim(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
     source, dim = op.operands[0], constant_integer(op.operands[1])
     shape = source.type.shape if isinstance(source.type, MemRefType) else None
@@ -142,6 +147,7 @@ def _decided_branch(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
 FOLDS: dict[str, Fold] = {
     **dict.fromkeys((*READS, *WRITES), _access),
     "vector.mask": _mask,
+    "arith.select": _select,
     "memref.dim": _dim,
     "affine.min": _minimum,
     "scf.for": _short_loop,

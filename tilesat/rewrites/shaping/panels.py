@@ -109,9 +109,9 @@ class Panels:
         groups = self.code.quotient(self.steps, self.code.greatest(pitch, 1) * self.layout.abreast)
         return self.code.times(groups, self.lanes * self.layout.abreast)
 
-    def step(self, number: Index, later: int = 0) -> Access:
-        """Lanes by depth, `later` steps after a step."""
-        slot = self.code.times(number, self.lanes) + self.lanes * later
+    def step(self, number: Index) -> Access:
+        """Lanes by depth."""
+        slot = self.code.times(number, self.lanes)
         return Matrix(self.flat, (slot, Linear(0)), (0, 1)).block(self.layout.lanes, Dim(self.layout.depth))
 
     def pack(

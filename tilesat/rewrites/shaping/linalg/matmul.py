@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index
+from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code
 from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add, update_block
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.matrix import Matrix
@@ -16,83 +16,106 @@ from tilesat.targets import Target
 RIGHT_BYTES = 256 << 10  # The right operand's panels, which every row of blocks reads again.
 
 
-class _Factor(NamedTuple):
+class _Strip(NamedTuple):
+    """The lanes of an operand that one block reads, in one chunk of depth.
+
+    `sizes` are the lanes and the depth that exist from `source` on. Its panel starts at step `first`.
+    """
+
+    factor: "_Factor"
+    source: Matrix
+    sizes: tuple[Linear, Linear]
+    first: Linear
+
+    def pack(self) -> None:
+        if panels := self.factor.panels:
+            panels.pack(self.source, self.factor.early, self.sizes, self.sizes[1], self.first)
+
+    def read(self, code: Code, step: Linear) -> Value:
+        factor = self.factor
+        if factor.panels:
+            return code.convert(factor.panels.step(self.first + step).read(code), factor.late)
+        k = step * factor.depth
+        box = (self.sizes[:1] if factor.lanes.scalable else (), (self.sizes[1] - k,) * (factor.depth > 1))
+        block = self.source.at(0, k).block(factor.lanes, Dim(factor.depth), box)
+        return code.convert(block.read(code), factor.early or factor.late)
+
+
+class _Factor:
     """An operand as lanes by depths. It is cast while it is packed, unless the instruction widens it."""
 
-    source: Matrix
-    lanes: Dim
-    panels: Panels | None
-    early: Cast | None
-    late: Cast | None
+    def __init__(self, operand: Operand, source: Matrix, count: Linear, lanes: Dim, depth: int) -> None:
+        self.source, self.count, self.lanes, self.depth = source, count, lanes, depth
+        self.early: Cast | None = operand.cast if depth == 1 else None
+        self.late: Cast | None = operand.cast if depth > 1 else None
+        self.element = self.early.element if self.early else operand.element
+        self.panels: Panels | None = None
 
-    def pack(self, lane: Linear, start: Linear, sizes: tuple[Linear, Linear], first: Index = 0) -> None:
-        if self.panels is not None:
-            self.panels.pack(self.source.at(lane, start), self.early, sizes, sizes[1], first)
+    def layout(self, target: Target, is_read_once: bool) -> Layout | None:
+        """None where reading it in place is as cheap."""
+        loads_whole = self.lanes.scalable and self.source.is_contiguous(0)
+        if (loads_whole and (self.depth == 1 or is_read_once)) or (self.lanes, self.depth) == (Dim(1), 1):
+            return None
+        return Layout.packing(self.source, self.element, self.lanes, self.depth, target)
 
-    def read(
-        self, code: Code, lane: Linear, left: Linear, start: Linear, first: Index, step: Linear
-    ) -> Value:
-        if self.panels is not None:
-            return code.convert(self.panels.step(step + first).read(code), self.late)
-        block = self.source.at(lane, start + step).block(self.lanes, Dim(1), ((left,), ()))
-        return code.convert(block.read(code), self.early)
+    def strip(self, lane: Linear, k: Linear, depth: Linear, first: Linear) -> _Strip:
+        return _Strip(self, self.source.at(lane, k), (self.count - lane, depth), first)
+
+
+def _factors(
+    code: Code, scratch: Scratch, product: Product, place: dict[int, Linear], shape: Shape, target: Target
+) -> tuple[_Factor, _Factor, Linear]:
+    """Both operands with their panels, and the depth of a chunk."""
+    a, b = (
+        _Factor(operand, operand.matrix(place, name, product.k), product.sizes[name], lanes, shape.depth)
+        for operand, name, lanes in (
+            (product.a, product.m, shape.rows),
+            (product.b, product.n, shape.columns),
+        )
+    )
+    depth = product.sizes[product.k]
+    wanted = PANEL_DEPTH if depth.terms else min(max(depth.constant, 1), PANEL_DEPTH)
+    if layout := a.layout(target, is_read_once=False):
+        slots = layout.slots(PANEL_BYTES, a.lanes.at(MOST_VSCALE), wanted)
+        a.panels = Panels(code, scratch, "left", layout, slots)
+    if layout := b.layout(target, is_read_once=product.m is None):
+        slots = layout.widened().slots(RIGHT_BYTES, None if b.count.terms else b.count.constant, wanted)
+        b.panels = Panels(code, scratch, "right", layout.widened(), slots)
+    limits = [factor.panels.deepest(wanted) for factor in (a, b) if factor.panels]
+    return a, b, code.least(*limits) if limits else code.greatest(depth, 1)
+
+
+def _block(code: Code, scratch: Scratch, result: Matrix, shape: Shape, rows: _Strip, columns: _Strip) -> None:
+    def turn(step: Linear, carried: list[Value]) -> list[Value]:
+        return [multiply_add(code, rows.read(code, step), columns.read(code, step), carried[0])]
+
+    def sum_onto(start: Value) -> Value:
+        return code.accumulate((0, code.ceiling(rows.sizes[1], shape.depth), 1), [start], turn)[0]
+
+    update_block(code, scratch, result, shape, (rows.sizes[0], columns.sizes[0]), sum_onto)
 
 
 def multiply(
     code: Code, scratch: Scratch, product: Product, place: dict[int, Linear], shape: Shape, target: Target
 ) -> None:
-    """Columns and depth are cut to what the panels hold. The right operand is packed once."""
-    height, width, depth = (product.sizes[name] for name in (product.m, product.n, product.k))
-    rows, columns = Linear.extent(shape.rows), Linear.extent(shape.columns)
-
-    wanted = PANEL_DEPTH if depth.terms else min(max(depth.constant, 1), PANEL_DEPTH)
-
-    def factor(operand: Operand, name: int | None, lanes: Dim, is_right: bool) -> _Factor:
-        source = operand.matrix(place, name, product.k)
-        if shape.depth == 1 and (lanes == Dim(1) or (lanes.scalable and source.is_contiguous(0))):
-            return _Factor(source, lanes, None, operand.cast, None)
-        early, late = (operand.cast, None) if shape.depth == 1 else (None, operand.cast)
-        layout = Layout.packing(
-            source, early.element if early else operand.element, lanes, shape.depth, target
-        )
-        if is_right:
-            layout = layout.widened()
-            slots = layout.slots(RIGHT_BYTES, None if width.terms else width.constant, wanted)
-        else:
-            slots = layout.slots(PANEL_BYTES, lanes.at(MOST_VSCALE), wanted)
-        return _Factor(
-            source, lanes, Panels(code, scratch, "right" if is_right else "left", layout, slots), early, late
-        )
-
-    a, b = factor(product.a, product.m, shape.rows, False), factor(product.b, product.n, shape.columns, True)
-    result = product.c.matrix(place, product.m, product.n)
-    limits = [x.panels.deepest(wanted) for x in (a, b) if x.panels is not None]
-    chunk = code.least(*limits) if limits else code.greatest(depth, 1)
-
+    """The depth is cut into chunks and the columns into bands, to what the panels hold."""
+    a, b, chunk = _factors(code, scratch, product, place, shape, target)
+    result, depth = product.c.matrix(place, product.m, product.n), product.sizes[product.k]
+    columns = Linear.extent(shape.columns)
     with code.over(0, depth, chunk) as k:
         deep = code.least(depth - k, chunk)
-        steps = code.ceiling(deep, shape.depth)
         pitch = b.panels.pitch(deep) if b.panels else Linear(0)
-        band = b.panels.widest(pitch) if b.panels else code.greatest(width, 1)
-        with code.over(0, width, band) as edge:
-            count = code.ceiling(code.least(width - edge, band), columns)
-            with code.over(0, count, b.panels.layout.abreast if b.panels else 1) as number:
-                j = edge + code.times(number, columns)
-                b.pack(j, k, (width - j, deep), code.times(number, pitch))
-            with code.over(0, height, rows) as i:
-                a.pack(i, k, (code.least(height - i, rows), deep))
-                if a.panels and shape.depth > 1 and product.c.element.is_float:
+        band = b.panels.widest(pitch) if b.panels else code.greatest(b.count, 1)
+        with code.over(0, b.count, band) as edge:
+            blocks = code.ceiling(code.least(b.count - edge, band), columns)
+            with code.over(0, blocks, b.panels.layout.abreast if b.panels else 1) as number:
+                b.strip(edge + code.times(number, columns), k, deep, code.times(number, pitch)).pack()
+            with code.over(0, a.count, Linear.extent(shape.rows)) as i:
+                rows = a.strip(i, k, deep, Linear(0))
+                rows.pack()
+                if a.panels and shape.depth > 1 and a.element.is_float:
                     a.panels.negate_padding(deep)
-                with code.over(0, count) as number:
-                    j, first = edge + code.times(number, columns), code.times(number, pitch)
-
-                    def turn(step: Linear, carried: list[Value]) -> list[Value]:
-                        left = a.read(code, i, height - i, k, 0, step)
-                        return [
-                            multiply_add(code, left, b.read(code, j, width - j, k, first, step), carried[0])
-                        ]
-
-                    update_block(
-                        code, scratch, result.at(i, j), shape, (height - i, width - j),
-                        lambda start: code.accumulate((0, steps, 1), [start], turn)[0],
-                    )  # fmt: skip
+                with code.over(0, blocks) as number:
+                    j = edge + code.times(number, columns)
+                    strip = b.strip(j, k, deep, code.times(number, pitch))
+                    _block(code, scratch, result.at(i, j), shape, rows, strip)

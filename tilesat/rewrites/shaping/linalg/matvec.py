@@ -33,28 +33,24 @@ def _rows(code: Code, product: Product, place: dict[int, Linear], rows: list[Lin
     group = 1 if wide.is_float or a.element != b.element else max(wide.bits // a.element.bits, 1)
     stretch = Dim(lanes.size * group, lanes.scalable)
 
-    def read(operand: Operand, row: Linear, k: Linear, masked: bool) -> Value:
-        limits = (depth - k,) if masked else ()
+    def read(operand: Operand, row: Linear, k: Linear) -> Value:
+        limits = (depth - k,) if lanes.scalable else ()
         access = operand.matrix(place, product.n, product.k).at(row, k).block(Dim(1), stretch, ((), limits))
         vector = code.convert(access.reordered([1]).read(code), operand.cast)
-        if masked and operand is a and wide.is_float:
+        if limits and operand is a and wide.is_float:
             # -0 times the matrix's +0 leaves every sum as it is.
             mask = create_mask(code, [stretch], [limits])
             vector = code.arith("select", mask, vector, nothing(code, vector.vector))
         return code.reshape(vector, (lanes, Dim(group)))
 
-    def turn(k: Linear, sums: list[Value], masked: bool = False) -> list[Value]:
-        vector = read(a, Linear(0), k, masked)
+    def turn(k: Linear, sums: list[Value]) -> list[Value]:
+        vector = read(a, Linear(0), k)
         pairs = zip(rows, sums, strict=True)
-        return [
-            contract(code, (read(b, row, k, masked), vector, x), ((0, 1), (0, 1), (0,))) for row, x in pairs
-        ]
+        return [contract(code, (read(b, row, k), vector, x), ((0, 1), (0, 1), (0,))) for row, x in pairs]
 
     step = Linear.extent(stretch)
-    done = code.round_down(depth, step)
+    done = depth if lanes.scalable else code.round_down(depth, step)
     sums = code.accumulate((0, done, step), [nothing(code, VectorType((lanes,), wide))] * len(rows), turn)
-    if lanes.scalable:
-        sums = code.accumulate((done, depth, step), sums, lambda k, carried: turn(k, carried, True))
     places = [c.matrix(place, product.n, None).at(row, 0).origin for row in rows]
     totals = [
         code.value("vector.reduction", [x, code.load(c.memref, at)], wide, kind="add")
@@ -72,7 +68,6 @@ def _rows(code: Code, product: Product, place: dict[int, Linear], rows: list[Lin
             for row, y in zip(rows, carried, strict=True)
         ]
 
-    if not lanes.scalable:
-        totals = code.accumulate((done, depth, 1), totals, last_turn)
+    totals = code.accumulate((done, depth, 1), totals, last_turn)
     for total, at in zip(totals, places, strict=True):
         code.store(total, c.memref, at)
