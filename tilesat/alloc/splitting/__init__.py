@@ -1,0 +1,1 @@
+"""Splits loops that carry more than ZA, or the vector registers, can hold."""

@@ -1,0 +1,1 @@
+"""Random programs and rule instances, for testing tilesat against its simulator."""
