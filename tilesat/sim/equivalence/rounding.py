@@ -1,0 +1,62 @@
+"""How floats are compared when two programs may round differently."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tilesat.ir.core import Op
+from tilesat.ir.types import ScalarType
+from tilesat.sim.equivalence.cases import innermost
+from tilesat.sim.values import Array
+
+_PRECISION = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
+_OPEN_SUMS = ("vector.contract", "vector.reduction", "vector.multi_reduction", "linalg.")
+_ROUNDS = ("arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.truncf", "math.", "vector.fma")
+_ROUNDS_SUMS = ("vector.outerproduct", "arm_sme.outerproduct", *_OPEN_SUMS)
+_ULPS = 256
+_LOOSEST = 2**-5
+
+
+def _float_made_by(op: Op) -> ScalarType | None:
+    made = op.results[:1] or op.operands[-1:]
+    element = innermost(made[0].type) if made else None
+    return element if isinstance(element, ScalarType) and element.is_float else None
+
+
+def leaves_rounding_open(module: Op) -> bool:
+    """Whether it has a float sum of no stated order, or `fastmath` flags."""
+    return any(
+        (op.name.startswith(_OPEN_SUMS) and op.name != "linalg.fill" and _float_made_by(op))
+        or set(op.attrs.get("fastmath", ())) - {"none"}
+        for op in module.walk()
+    )
+
+
+class Rounding(NamedTuple):
+    """`precision` is that of the narrowest float arithmetic, in bits."""
+
+    precision: int
+
+    @staticmethod
+    def of(module: Op) -> "Rounding":
+        made = (_float_made_by(op) for op in module.walk() if op.name.startswith(_ROUNDS + _ROUNDS_SUMS))
+        return Rounding(min((_PRECISION.get(type_.name, 8) for type_ in made if type_), default=24))
+
+    @property
+    def largest_input(self) -> int:
+        """Sums of a hundred products of such whole numbers are exact."""
+        return 8 if self.precision >= 24 else 2 if self.precision >= 11 else 1
+
+    @property
+    def tolerance(self) -> float:
+        """As a share of the largest expected magnitude."""
+        return min(_LOOSEST, _ULPS * 2.0 ** (1 - self.precision))
+
+    def excused(self, expected: Array, actual: Array) -> Array:
+        """Where a difference may be rounding: nowhere, if small whole numbers show that none took place."""
+        finite = np.isfinite(expected)
+        scale = abs(expected[finite]).max(initial=0)
+        if finite.all() and scale <= 2 ** (self.precision - 2) and (expected == expected.round()).all():
+            return np.zeros(expected.shape, bool)
+        near = abs(actual - expected) <= self.tolerance * scale
+        return np.asarray(near | ~finite)
