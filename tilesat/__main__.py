@@ -1,0 +1,3 @@
+from tilesat.cli import main
+
+raise SystemExit(main())
