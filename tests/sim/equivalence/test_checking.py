@@ -8,6 +8,7 @@ from tilesat.ir.core import functions
 from tilesat.ir.errors import TilesatError
 from tilesat.sim import Machine
 from tilesat.sim.equivalence import Case, check
+from tilesat.sim.values import bits_of
 from tilesat.toolchain import mlir_opt
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -54,7 +55,7 @@ def test_upstreams_miscompiles_are_caught_shrunk_and_replayed(name, lowering):
     assert not verdict
     case = verdict.counterexample.case
     assert case.vscale == 1
-    assert sum(np.count_nonzero(buffer) for buffer in case.buffers) <= 4
+    assert sum(np.count_nonzero(bits_of(buffer)) for buffer in case.buffers) <= 4
     saved = Case.from_json(case.to_json())
     assert final_arguments(first, saved) != final_arguments(second, saved)
 

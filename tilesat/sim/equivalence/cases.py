@@ -9,7 +9,7 @@ import numpy as np
 from tilesat.ir.core import Op
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import MemRefType, TensorType, Type, VectorType
-from tilesat.sim.values import Array, DType, dtype_of
+from tilesat.sim.values import Array, DType, bits_of, dtype_of
 
 
 class Window(NamedTuple):
@@ -65,7 +65,7 @@ class Case:
         for position, (place, argument) in enumerate(zip(self.places, arguments, strict=True)):
             name = argument_name(function, position)
             if not isinstance(place, Window) or not place.shape:
-                lines.append(f"{name} = {argument}")
+                lines.append(f"{name} = {argument!s}")
                 continue
             line = f"{name}: {'x'.join(map(str, place.shape))}"
             for group in self.overlaps():
@@ -96,7 +96,7 @@ def argument_name(function: Op, position: int) -> str:
 
 
 def _contents(array: Array, most: int = 6) -> str:
-    indices = np.argwhere(array != np.zeros((), array.dtype))
-    shown = [f"{index} = {array[tuple(index)]}" for index in indices[:most].tolist()]
+    indices = np.argwhere(bits_of(array) != bits_of(np.zeros((), array.dtype)))
+    shown = [f"{index} = {array[tuple(index)]!s}" for index in indices[:most].tolist()]
     more = f" and {len(indices) - most} more" if len(indices) > most else ""
     return f"zero except {', '.join(shown)}{more}" if shown else "all zero"

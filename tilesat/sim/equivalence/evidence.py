@@ -50,10 +50,10 @@ class Evidence:
         if self.reason:
             return self.reason
         text = f"{self.compared:,} values agreed in {self.trials} trial{'s' * (self.trials != 1)}"
+        if self.overlapping:
+            text += f" ({self.overlapping} with overlapping arguments)"
         if self.vscales:
             text += f" at vscale {', '.join(map(str, sorted(self.vscales)))}"
-        if self.overlapping:
-            text += f", {self.overlapping} with overlapping arguments"
         if self.tolerance:
             text += f"; rounded floats to within {self.tolerance:.1g} of the largest"
         return text

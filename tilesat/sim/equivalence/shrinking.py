@@ -9,7 +9,7 @@ from tilesat.sim.equivalence.cases import Case
 from tilesat.sim.equivalence.pairs import Pair, Result
 from tilesat.sim.equivalence.trials import Trial
 from tilesat.sim.errors import SimulationError
-from tilesat.sim.values import Array, is_raw
+from tilesat.sim.values import Array, bits_of, is_raw
 
 _MOST_RUNS = 600
 _MOST_STEPS = 1_000_000
@@ -71,11 +71,20 @@ class _Shrinker:
                 groups += np.array_split(group, 2)
 
 
+def _negative_zeros(buffer: Array) -> Array:
+    return np.flatnonzero((buffer == 0) & (bits_of(buffer) != 0))
+
+
+def _neither_zero_nor_one(buffer: Array) -> Array:
+    return np.flatnonzero((buffer != 0) & (buffer != 1))
+
+
 def shrink(pair: Pair, trial: Trial, failure: Result) -> Result:
     shrinker = _Shrinker(pair, failure)
     shrinker.sizes(trial)
-    for value in (0, 1):
+    # Negative zeros go first, or a plain difference would shrink to a puzzling one of signs.
+    for value, chosen in ((0, _negative_zeros), (0, np.flatnonzero), (1, _neither_zero_nor_one)):
         for number, buffer in enumerate(shrinker.best.case.buffers):
             if not is_raw(buffer.dtype):
-                shrinker.overwrite(number, np.flatnonzero((buffer != 0) & (buffer != value)), value)
+                shrinker.overwrite(number, chosen(buffer), value)
     return shrinker.best
