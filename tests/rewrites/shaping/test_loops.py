@@ -186,3 +186,27 @@ def test_limits_go_only_where_no_lane_past_them_is_seen(columns, write_mask, rea
     (loop,) = shaped.sums()
     assert (len(shaped.masks(loop)), len(shaped.ops("vector.mask", loop))) == (read_masks, product_masks)
     shaped.check((3, 4 if columns == 4 else 2), (4, 4), 2)
+
+
+def test_an_accumulator_behind_unit_dimensions_and_views():
+    view = "memref<1x?xi32, strided<[?, 1], offset: ?>>"
+    shaped = function(
+        "%a: !m, %c: memref<2x8xi32> {llvm.noalias}, %n: index, %width: index",
+        f"""scf.for %k = %c0 to %n step %c1 {{
+          %any = memref.cast %c : memref<2x8xi32> to !m
+          %row = memref.subview %any[1, 2] [1, %width] [1, 1] : !m to {view}
+          %size = memref.dim %row, %c1 : {view}
+          %mask = vector.create_mask %c1, %size : vector<1x4xi1>
+          %old = vector.transfer_read %row[%c0, %c0], %seven, %mask : {view}, vector<1x4xi32>
+          %flat = vector.shape_cast %old : vector<1x4xi32> to !v
+          %three = vector.constant_mask [3] : vector<4xi1>
+          %x = vector.transfer_read %a[%k, %c0], %seven, %three {{in_bounds = [true]}} : !m, !v
+          %new = arith.addi %flat, %x : !v
+          %column = vector.shape_cast %new : !v to vector<4x1xi32>
+          %back = vector.transpose %column, [1, 0] : vector<4x1xi32> to vector<1x4xi32>
+          vector.transfer_write %back, %row[%c0, %c0], %mask : vector<1x4xi32>, {view}
+        }}""",
+    )
+    assert shaped.sums()
+    for width in (2, 4):
+        shaped.check((3, 3), (2, 8), 3, width)
