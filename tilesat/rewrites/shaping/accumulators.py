@@ -30,7 +30,7 @@ def round_trips(ops: list[Op], known: Forms) -> list[RoundTrip]:
             reads[access] = op
         elif access is not None and op.name in WRITES and access in reads:
             trips.append(RoundTrip(access, reads.pop(access), op))
-    return trips[:_MOST_ACCUMULATORS]
+    return trips if len(trips) <= _MOST_ACCUMULATORS else []
 
 
 def _carry(loop: Op, trips: list[RoundTrip], code: Code) -> list[Value]:

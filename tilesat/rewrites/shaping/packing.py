@@ -5,7 +5,8 @@ each turn, it is packed once for all of them.
 """
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cache, cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ class _Planner:
     def __init__(self, function: Op, overlap: Overlap, target: Target) -> None:
         self.function, self.overlap, self.target = function, overlap, target
         self.known: Forms = {}
+        self.defined_in = cache(defined_in)
+        self.traffic = cache(lambda op: traffic_of([op]))
 
     @cached_property
     def demand(self) -> Demand:
@@ -52,7 +55,7 @@ class _Planner:
     def uses(self) -> Counter[Value]:
         return Counter(operand for op in self.function.walk() for operand in op.operands)
 
-    def plan(self, loop: Op, parent: Op, block: Block) -> _Plan | None:
+    def plan(self, loop: Op, parent: Op, around: list[Op]) -> _Plan | None:
         lower, upper, step = bounds_of(loop, self.known)
         if step.terms or not 0 < step.constant <= PANEL_DEPTH:
             return None
@@ -63,7 +66,9 @@ class _Planner:
         streams = streams_of(loop, step.constant, defined_in(loop), self.known)
         operands = [x for pair in streams.items() if (x := self.worth_packing(*pair, loop, parent, depth))]
         return (
-            _Plan(loop, parent, operands[:_MOST_PANELS], depth, self.homes(loop, block)) if operands else None
+            _Plan(loop, parent, operands[:_MOST_PANELS], depth, self.homes(loop, around))
+            if operands
+            else None
         )
 
     def worth_packing(
@@ -75,17 +80,17 @@ class _Planner:
         is_gathered = stream.lanes.scalable and strides[0] != 1
         if strides[0] == deep and (deep == 1 or strides[1] == 1):
             return None  # It is a panel already.
-        if not (is_gathered or fills_instruction) or traffic_of([loop]).may_change(
+        if not (is_gathered or fills_instruction) or self.traffic(loop).may_change(
             source.memref, self.overlap
         ):
             return None
         bounds = bounds_of(loop, self.known)
         is_reused = (
             is_counted(parent)
-            and defined_in(parent).isdisjoint(
+            and self.defined_in(parent).isdisjoint(
                 [*stream.values, *(x for bound in bounds for x in bound.symbols)]
             )
-            and not traffic_of([parent]).may_change(source.memref, self.overlap)
+            and not self.traffic(parent).may_change(source.memref, self.overlap)
         )
         layout = Layout.packing(source, element, stream.lanes, deep if fills_instruction else 1, self.target)
         slots = layout.slots(PANEL_BYTES, stream.lanes.at(MOST_VSCALE), depth)
@@ -93,14 +98,14 @@ class _Planner:
             return None
         return Packed(stream, sips, layout, slots, is_reused)
 
-    def homes(self, loop: Op, block: Block) -> list[RoundTrip]:
-        by_ends = {(x.read.result, x.write.operands[0]): x for x in round_trips(block.ops, self.known)}
+    def homes(self, loop: Op, around: list[Op]) -> list[RoundTrip]:
+        by_ends = {(x.read.result, x.write.operands[0]): x for x in round_trips(around, self.known)}
         ends = list(zip(loop.operands[3:], loop.results, strict=True))
         if not all(pair in by_ends and self.uses[pair[0]] == self.uses[pair[1]] == 1 for pair in ends):
             return []
         trips = [by_ends[pair] for pair in ends]
         for access, read, write in trips:
-            between = traffic_of(block.ops[block.ops.index(read) : block.ops.index(write)])
+            between = traffic_of(around[around.index(read) : around.index(write)])
             is_alone = between.leaves_alone(access, (read,), self.overlap, self.known)
             if not is_alone or not self.demand.covers(read, access):
                 return []
@@ -111,7 +116,7 @@ class _Planner:
         parent, homes = plan.parent, plan.homes
         if not homes or not any(x.is_reused for x in plan.operands) or parent.results:
             return False
-        traffic, ours = traffic_of([parent]), {op for home in homes for op in (home.read, home.write)}
+        traffic, ours = self.traffic(parent), {op for home in homes for op in (home.read, home.write)}
         memref, counter = homes[0].access.memref, parent.body.args[0]
         if any(op not in ours for op, _ in traffic.writes) or any(
             x.access.memref is not memref for x in homes
@@ -119,7 +124,7 @@ class _Planner:
             return False
         if any(op not in ours and self.overlap(other, memref) for op, other in traffic.reads):
             return False
-        step, varying = bounds_of(parent, self.known)[2], defined_in(parent) - {counter}
+        step, varying = bounds_of(parent, self.known)[2], self.defined_in(parent) - {counter}
         return memref not in varying and any(
             index.factor(counter) == 1
             and varying.isdisjoint(index.symbols)
@@ -132,6 +137,14 @@ class _Planner:
         )
 
 
+def _reductions(block: Block) -> Iterator[tuple[Op, list[Op]]]:
+    """Each reduction loop of a block, amid the ops from the loop before it to the one after."""
+    loops = [-1, *(n for n, op in enumerate(block.ops) if op.name == "scf.for"), len(block.ops)]
+    for before, position, after in zip(loops, loops[1:], loops[2:], strict=False):
+        if is_reduction(block.ops[position]):
+            yield block.ops[position], block.ops[before + 1 : after]
+
+
 class _Packer:
     def __init__(self, function: Op, overlap: Overlap, scratch: Scratch, target: Target) -> None:
         self.scratch = scratch
@@ -140,8 +153,8 @@ class _Packer:
         self.plans: dict[Op, _Plan] = {}
         for parent in function.walk():
             for block in parent.blocks():
-                for loop in filter(is_reduction, block.ops):
-                    if plan := planner.plan(loop, parent, block):
+                for loop, around in _reductions(block):
+                    if plan := planner.plan(loop, parent, around):
                         self.plans[parent if planner.may_swap(plan) else loop] = plan
         self.moved = {home.write for plan in self.plans.values() for home in plan.homes}
         self.kept = 0
