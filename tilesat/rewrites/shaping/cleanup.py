@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from tilesat.ir import is_pure
+from tilesat.ir import effects, is_pure
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.linear import linear_of
 from tilesat.ir.types import I1, INDEX, MemRefType, ScalarType, VectorType
 from tilesat.rewrites.shaping.code import Code, Forms, at_most
 from tilesat.rewrites.shaping.folding import FOLDS
-from tilesat.rewrites.shaping.memory import traffic_of
 
 # These are undefined for some operands, so they must not run where the input did not run them.
 _PARTIAL = frozenset(
@@ -123,8 +122,10 @@ def _is_removable(op: Op) -> bool:
         return True
     if op.regions and op.name not in ("scf.for", "scf.if", "vector.mask"):
         return False
-    traffic = traffic_of([op])
-    return bool(op.results or op.regions) and not traffic.opaque and not traffic.writes
+    if op.regions:
+        return all(_is_removable(inner) for block in op.blocks() for inner in block.ops[:-1])
+    touched = effects(op)
+    return bool(op.results) and touched is not None and not touched.writes and not touched.ordered
 
 
 def _sweep(op: Op, used: set[Value]) -> None:

@@ -25,18 +25,13 @@ def form(index: Index) -> Linear:
     return Linear(index) if isinstance(index, int) else index
 
 
-def span(index: Linear) -> tuple[int, int] | None:
-    """The least and the greatest value of a form that depends on vscale alone."""
-    if any(symbol is not VSCALE for symbol in index.symbols):
-        return None
-    ends = [index.constant + index.factor(VSCALE) * vscale for vscale in (1, MOST_VSCALE)]
-    return min(ends), max(ends)
-
-
 def at_most(small: Index, large: Index) -> bool:
-    """Whether `small <= large` is known."""
-    ends = span(form(large) - small)
-    return ends is not None and ends[0] >= 0
+    """Whether `small <= large` is known, because they differ by a form in vscale alone."""
+    constant, terms = form(large) - small
+    if not terms:
+        return constant >= 0
+    symbol, factor = terms[0]
+    return len(terms) == 1 and symbol is VSCALE and constant + min(factor, factor * MOST_VSCALE) >= 0
 
 
 class Code(Builder):

@@ -21,9 +21,11 @@ def _has_edge(loop: Op, known: Forms) -> bool:
     """Whether a loop goes over blocks of sums, and its counter lowers a limit on a fixed dimension."""
     if not is_counted(loop) or is_reduction(loop) or not any(map(is_reduction, loop.walk())):
         return False
+    counter = loop.body.args[0]
     return any(
-        limit.factor(loop.body.args[0]) < 0
+        limit.factor(counter) < 0
         for mask in _masks(loop)
+        if not all(dim.scalable for dim in mask.result.vector.dims)
         for limits, dim in zip(box_of(mask.result, known) or (), mask.result.vector.dims, strict=False)
         for limit in (() if dim.scalable else limits)
     )
