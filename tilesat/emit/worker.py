@@ -22,8 +22,8 @@ def _machine(triple: str) -> Any:
 
 def _compile(text: str, triple: str, kind: str) -> bytes:
     machine = _machine(triple)
+    text = f'target datalayout = "{machine.target_data}"\n{text}'
     with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
-        module.data_layout = str(machine.target_data)
         module.verify()
         if kind == "llvm":
             return str(module).encode()

@@ -40,17 +40,24 @@ def _call_intrinsic(w: Writer, op: Op) -> str | None:
 
 
 def _pointer(w: Writer, op: Op, position: int) -> str:
-    return f"ptr align {op.attrs.get('alignment', 1)} {w.name(op.operands[position])}"
+    pointer = op.operands[position]
+    return f"{spell(pointer.type)} align {op.attrs.get('alignment', 1)} {w.name(pointer)}"
 
 
 def _masked_load(w: Writer, op: Op) -> str:
     type_ = spell(op.result.type)
     others = [*map(w.typed, op.operands[1:]), f"{type_} poison"][:2]
-    return w.intrinsic(type_, "masked.load", _pointer(w, op, 0), *others)
+    return w.intrinsic(type_, op.name.removeprefix("llvm.intr."), _pointer(w, op, 0), *others)
 
 
 def _masked_store(w: Writer, op: Op) -> None:
-    w.intrinsic("void", "masked.store", w.typed(op.operands[0]), _pointer(w, op, 1), w.typed(op.operands[2]))
+    w.intrinsic(
+        "void",
+        op.name.removeprefix("llvm.intr."),
+        w.typed(op.operands[0]),
+        _pointer(w, op, 1),
+        w.typed(op.operands[2]),
+    )
 
 
 def _getelementptr(w: Writer, op: Op) -> str:
@@ -86,6 +93,8 @@ INTRINSICS: dict[str, Translator] = {
     "llvm.call_intrinsic": _call_intrinsic,
     "llvm.intr.masked.load": _masked_load,
     "llvm.intr.masked.store": _masked_store,
+    "llvm.intr.masked.gather": _masked_load,
+    "llvm.intr.masked.scatter": _masked_store,
     "llvm.getelementptr": _getelementptr,
     "llvm.load": _access,
     "llvm.store": _access,

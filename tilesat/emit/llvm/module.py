@@ -19,6 +19,7 @@ from tilesat.targets import Target
 
 _TRANSLATORS = {**VECTORS, **MEMREFS, **CONTROL, **CALLS, **INTRINSICS, **PRINTING}
 _TUNING = "disable-fast-inc-vl"  # INCB changes its operand, so it would need a copy where ADDVL does not.
+_GUARD_BYTES = 16384  # the smallest guard below a stack: a page on macOS, and 64 KiB with glibc
 _INTERFACE_MODES = {"arm_streaming": "enabled", "arm_streaming_compatible": "compatible"}
 _BODY_MODES = {**_INTERFACE_MODES, "arm_locally_streaming": "body"}
 
@@ -35,6 +36,8 @@ def _attributes(function: Op, target: Target, modes: dict[str, str]) -> str:
         attributes.append(
             "noinline"
         )  # LLVM is not told about ZA, so it must not move code between functions.
+    if any(op.name == "memref.alloca" for op in function.walk()):
+        attributes.append(f'"probe-stack"="inline-asm" "stack-probe-size"="{_GUARD_BYTES}"')
     features = ",".join(f"+{feature}" for feature in [*sorted(target.features), _TUNING])
     return " ".join([*attributes, f'"target-features"="{features}"'])
 

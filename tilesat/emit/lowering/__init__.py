@@ -47,7 +47,7 @@ def _lower_function(function: Op, target: Target) -> None:
         if any(map(is_tile, op.operands)):
             raise op.error("cannot take a tile, which exists only in ZA")
         op.attrs.pop("fastmath", None)
-    unroll(function, streaming, streaming and sme2)
+    unroll(function, streaming)
     if streaming and sme2:
         merge_loads(function)
     tidy(function, place_pointers(function))

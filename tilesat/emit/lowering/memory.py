@@ -90,6 +90,7 @@ def _constant_prefix(mask: Value) -> int | None:
 class Memory:
     def __init__(self, layouts: Layouts, target: Target, streaming: bool) -> None:
         self.layouts = layouts
+        self.has_gathers = target.has("sve") and not streaming
         self.predicated = streaming or target.has("sve")
 
     def handlers(self) -> dict[str, Handler]:
@@ -100,8 +101,8 @@ class Memory:
             "tilesat.load": self._load,
             "tilesat.store": self._store,
             "tilesat.load_repeated": self._load_repeated,
-            "tilesat.gather": lambda builder, op: [self._by_lanes(builder, op, op.result.vector, None)],
-            "tilesat.scatter": self._store_lanes,
+            "tilesat.gather": self._gather,
+            "tilesat.scatter": self._scatter,
         }
 
     def _address(self, builder: Builder, op: Op, mode: Mode, ahead: Sequence[Value] = ()) -> Value:
@@ -229,6 +230,35 @@ class Memory:
             )
             repeated = bitcast(builder, spread, with_lanes(type_, units * lanes))
         return [_convert(builder, _resized(builder, repeated, wanted), op.result.type)]
+
+    def _pointers(self, builder: Builder, op: Op, type_: VectorType) -> Value | None:
+        """The address of each lane, if one instruction can take them."""
+        if not (self.has_gathers and type_.scalable and type_.dims[0].size > 1 and type_.element.bits <= 64):
+            return None
+        groups = [self._address(builder, op, Mode()), index_cast(builder, op.one("offsets"), type_.of(I64))]
+        element = _stored_type(type_.element)
+        return builder.value(
+            "llvm.getelementptr", groups, type_.of(POINTER), elem_type=element, rawConstantIndices=(None,)
+        )
+
+    def _gather(self, builder: Builder, op: Op) -> list[Value]:
+        type_ = op.result.vector
+        if (pointers := self._pointers(builder, op, type_)) is None:
+            return [self._by_lanes(builder, op, type_, None)]
+        groups = [pointers, op.one("mask"), builder.constant(0, _stored_type(type_))]
+        return [
+            _convert(
+                builder, builder.value("llvm.intr.masked.gather", groups, groups[2].type, alignment=1), type_
+            )
+        ]
+
+    def _scatter(self, builder: Builder, op: Op) -> list[Value]:
+        value = op.one("value")
+        if (pointers := self._pointers(builder, op, value.vector)) is None:
+            return self._store_lanes(builder, op)
+        stored = _convert(builder, value, _stored_type(value.type))
+        builder.op("llvm.intr.masked.scatter", [stored, pointers, op.one("mask")], alignment=1)
+        return []
 
     def _store_lanes(self, builder: Builder, op: Op) -> list[Value]:
         self._by_lanes(builder, op, op.one("value").vector, op.one("value"))

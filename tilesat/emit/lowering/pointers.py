@@ -16,7 +16,7 @@ from tilesat.emit.lowering.addresses import (
     factors_of,
     only_vscale,
 )
-from tilesat.emit.lowering.offsets import plan_offsets
+from tilesat.emit.lowering.offsets import bias, is_shifted, plan_offsets
 from tilesat.emit.lowering.rewriting import index_cast
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir.builder import Builder
@@ -54,18 +54,26 @@ def _gep(builder: Builder, base: Value, element: Type, index: int | Value) -> Va
     )
 
 
-def _advance(builder: Builder, base: Value, offset: Linear, scale: int, immediate: bool = True) -> Value:
-    """`base + offset`. A register for the offset counts `scale` bytes where it can."""
-    if offset == ZERO:
-        return base
-    per_vscale = offset.factor(VSCALE)
-    if immediate and not offset.terms and abs(offset.constant) < 1 << 27:
-        return _gep(builder, base, I8, offset.constant)
-    if immediate and offset == Linear.of(VSCALE, per_vscale) and abs(per_vscale) < 1 << 27:
-        unit = min(per_vscale & -per_vscale, 16)
-        return _gep(builder, base, VectorType((Dim(unit, True),), I8), per_vscale // unit)
+def _offset(builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
+    """`base + offset`, from a register that counts `scale` bytes where it can."""
     scaled = divided(offset, scale) if scale > 1 else None
     return _gep(builder, base, integer(8 * scale) if scaled else I8, compute(builder, scaled or offset))
+
+
+def _advance(builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
+    """`base + offset`, in a form that an immediate or a shifted register can take where there is one."""
+    if offset == ZERO:
+        return base
+    if not offset.terms and abs(offset.constant) < 1 << 27:
+        return _gep(builder, base, I8, offset.constant)
+    if offset == Linear.of(VSCALE, size := offset.factor(VSCALE)) and abs(size) < 1 << 27:
+        unit = min(size & -size, 16)
+        return _gep(builder, base, VectorType((Dim(unit, True),), I8), size // unit)
+    if is_shifted(offset) and (size := offset.terms[0][1]) > 1:
+        return _gep(
+            builder, base, VectorType((Dim(size),), I8), compute(builder, Linear.of(offset.terms[0][0]))
+        )
+    return _offset(builder, base, offset, scale)
 
 
 class _Placer:
@@ -100,7 +108,10 @@ class _Placer:
 
     def _slice(self, builder: Builder, op: Op) -> Value:
         form = self.polynomials.of(op.operands[0])
-        immediate = form.constant % op.attrs["span"] if form.terms else 0
+        if not any(isinstance(symbol, Value) and symbol.op is None for symbol in form.symbols):
+            # LLVM 22 miscompiles a slice number that it finds constant. The number wraps, so add a whole tile.
+            form += Linear.of(VSCALE, 16)
+        immediate = form.constant % op.attrs["span"]
         index = index_cast(builder, compute(builder, form - immediate), I32)
         if immediate:
             index = builder.arith("addi", index, builder.constant(immediate, I32))
@@ -142,33 +153,33 @@ class _Placer:
         for motion, members in groups.items():
             first, scale = members[0], min(members[0].mode.scale, 8)
             builder = inserted[first.position]
+            distances = [(access.address - first.address, access.mode) for access in members]
+            if (ahead := bias(distances) if innermost else ZERO) != ZERO:
+                distances = [(distance - ahead, mode) for distance, mode in distances]
             assert isinstance(motion.root, Value)
             carried = None
             if not nested or motion.root in inside:
-                base = _advance(builder, motion.root, first.address - Linear.of(motion.root), scale)
+                base = _advance(builder, motion.root, first.address + ahead - Linear.of(motion.root), scale)
             else:
-                start, carried = self._entry(owner, motion, first.address - motion.local, wanted)
+                start, carried = self._entry(owner, motion, first.address + ahead - motion.local, wanted)
                 base = _advance(builder, carried or start, motion.local, scale)
-            plan = plan_offsets(
-                [(x.address - first.address, x.mode) for x in members], trips, registers, shared
-            )
+            plan = plan_offsets(distances, trips, registers, shared)
             shared |= plan.registers
             bases = [base]
             for access, step in zip(members, plan.steps, strict=True):
-                builder, mode = inserted[access.position], access.mode
-                immediate = step.moves or mode.takes_immediate(step.offset)
-                pointer = _advance(
-                    builder, bases[step.base], step.offset, scale if step.moves else mode.scale, immediate
-                )
-                if step.moves:
-                    bases.append(pointer)
-                elif pointer is not bases[step.base]:
+                builder, mode, pointer = inserted[access.position], access.mode, bases[step.base]
+                if step.move != ZERO:
+                    bases.append(pointer := _advance(builder, pointer, step.move, scale))
+                if step.offset != ZERO:
+                    pointer = (_advance if mode.takes_immediate(step.offset) else _offset)(
+                        builder, pointer, step.offset, mode.scale
+                    )
                     self.pinned.add(builder.block.ops[-1])
                 self.replaced[access.pointer] = pointer
             if carried:
                 stride = self.polynomials.multiply(motion.rate, self.polynomials.of(owner.operands[2]))
                 rest = stride - plan.last_base
-                if motion.local == ZERO and (rest in shared or only_vscale(rest) or stride not in shared):
+                if motion.local == ZERO and (rest in shared or only_vscale(rest) or is_shifted(rest)):
                     carried, stride = bases[-1], rest
                 _extend(block.ops[-1], _advance(inserted[len(block.ops) - 1], carried, stride, scale))
         return wanted

@@ -8,6 +8,7 @@ from tilesat.emit.lowering.rewriting import (
     extract_lane,
     index_cast,
     intrinsic,
+    register_type,
     unpack,
     with_lanes,
 )
@@ -16,18 +17,37 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.types import I1, I32, I64, Dim, StructType, VectorType
 
 _SVBOOL = VectorType((Dim(16, True),), I1)
+_NATIVE = {
+    False: ("i8", "i16", "i32", "i64", "f16", "f32", "f64"),
+    True: ("i32", "i64"),
+}  # by whether it divides
+_MASKED = {
+    **{f"{name}i": (name, f"{name}i") for name in ("add", "sub", "mul")},
+    **{f"{name}f": (f"f{name}", f"{name}f") for name in ("add", "sub", "mul", "div")},
+    "divi_signed": ("sdiv", "divsi"),
+    "divi_unsigned": ("udiv", "divui"),
+}
 _RENAMED = {
     **{name: name for name in ("sdot", "udot", "smmla", "ummla", "usmmla", "dupq_lane")},
-    **{f"masked.{name}i": name for name in ("add", "sub", "mul")},
-    **{f"masked.{name}f": f"f{name}" for name in ("add", "sub", "mul", "div")},
-    "masked.divi_signed": "sdiv",
-    "masked.divi_unsigned": "udiv",
+    **{f"masked.{name}": intrinsic for name, (intrinsic, _) in _MASKED.items()},
 }
 
 
 def _rename(builder: Builder, op: Op) -> list[Value]:
     name = _RENAMED[op.name.removeprefix("arm_sve.")]
     return [builder.value(f"arm_sve.intr.{name}", op.operands, op.result.type, **op.attrs)]
+
+
+def _masked(builder: Builder, op: Op) -> list[Value]:
+    """Inactive lanes keep the first operand. Only whole registers have an instruction."""
+    type_, (mask, left, right) = op.result.vector, op.operands
+    name = _MASKED[op.name.removeprefix("arm_sve.masked.")][1]
+    divides = name in ("divsi", "divui")
+    if type_.element.name in _NATIVE[divides] and type_ == register_type(type_.element):
+        return _rename(builder, op)
+    if divides:
+        right = builder.arith("select", mask, right, builder.constant(1, type_))
+    return [builder.arith("select", mask, builder.arith(name, left, right), left)]
 
 
 def _convert(builder: Builder, mask: Value, type_: VectorType) -> Value:
@@ -136,4 +156,9 @@ def vector_handlers(streaming: bool, sme2: bool) -> dict[str, Handler]:
         "arm_sve.zip.x4": zips,
         "arm_sve.psel": _psel if streaming else _psel_by_lane,
     }
-    return {**NEON_HANDLERS, **SVE_HANDLERS, **expanded}
+    return {
+        **NEON_HANDLERS,
+        **SVE_HANDLERS,
+        **expanded,
+        **{f"arm_sve.masked.{name}": _masked for name in _MASKED},
+    }

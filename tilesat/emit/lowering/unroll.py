@@ -47,7 +47,8 @@ def _repeat(
 
 def _packed_strides(loop: Op, polynomials: Polynomials) -> dict[Value, int]:
     """For each unknown stride that the loop's loads advance by, the multiple of vscale that would leave
-    no gap between steps. Types cannot state such a stride, and with it one load serves several steps."""
+    no gap between steps. Types cannot state such a stride, and with it immediates reach every step and
+    one load can serve several."""
     if any(map(may_write, loop.body.ops)):
         return {}
     addresses = [(op.operands[0].op, len(op.results)) for op in loop.body.ops if loads_registers(op)]
@@ -73,9 +74,9 @@ def _packed_strides(loop: Op, polynomials: Polynomials) -> dict[Value, int]:
 
 
 class _Unroller:
-    def __init__(self, streaming: bool, wide_loads: bool) -> None:
+    def __init__(self, streaming: bool) -> None:
         self.budget = _STREAMING_BUDGET if streaming else _CORE_BUDGET
-        self.wide_loads = wide_loads
+        self.streaming = streaming
         self.polynomials = Polynomials()
 
     def __call__(self, builder: Builder, loop: Op) -> list[Value] | None:
@@ -133,7 +134,7 @@ class _Unroller:
 
         guesses = (
             _packed_strides(loop, self.polynomials)
-            if self.wide_loads and any(map(_multiplies, loop.body.ops))
+            if self.streaming and any(map(_multiplies, loop.body.ops))
             else {}
         )
         if not guesses:
@@ -159,5 +160,5 @@ def _is_size(value: Value) -> bool:
     return value in op.results[2 : 1 + len(op.results) // 2]
 
 
-def unroll(function: Op, streaming: bool, wide_loads: bool) -> None:
-    rewrite(function, {"scf.for": _Unroller(streaming, wide_loads)})
+def unroll(function: Op, streaming: bool) -> None:
+    rewrite(function, {"scf.for": _Unroller(streaming)})

@@ -1,0 +1,191 @@
+import ml_dtypes
+import numpy as np
+import pytest
+
+from tests.emit import kernels
+from tests.emit.harness import LINUX, Built, emitted, same
+from tilesat.alloc import allocate
+from tilesat.emit import emit, lower_arm_sme, lower_arm_vectors
+from tilesat.ir import parse, to_text, verify
+from tilesat.ir.errors import TilesatError
+from tilesat.ir.types import integer
+from tilesat.sim import Machine, dtype_of
+from tilesat.targets import TARGETS
+from tilesat.toolchain import Executable, lower_upstream, mlir_opt
+
+pytestmark = pytest.mark.usefixtures("qemu")
+
+TRANSPOSE = """
+!tile = vector<[N]x[N]xT>
+!row = vector<[N]xT>
+!matrix = memref<?x?xT>
+func.func @f(%in: !matrix, %out: !matrix) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %lanes = arith.constant N : index
+  %vscale = vector.vscale
+  %n = arith.muli %vscale, %lanes : index
+  %all = arith.constant dense<true> : vector<[N]xi1>
+  %new = arm_sme.zero : !tile
+  %full = scf.for %i = %c0 to %n step %c1 iter_args(%tile = %new) -> !tile {
+    %next = arm_sme.load_tile_slice %in[%i, %c0], %all, %tile, %i : !matrix, vector<[N]xi1>, !tile
+    scf.yield %next : !tile
+  }
+  %row = arm_sme.extract_tile_slice %full[%c0] layout<vertical> : !row from !tile
+  %changed = arm_sme.insert_tile_slice %row, %full[%c0] : !row into !tile
+  scf.for %i = %c0 to %n step %c1 {
+    arm_sme.store_tile_slice %changed, %i, %all, %out[%i, %c0] layout<vertical> : !matrix, vector<[N]xi1>, !tile
+  }
+  return
+}
+"""
+
+
+def transpose(bits):
+    return TRANSPOSE.replace("N", str(128 // bits)).replace("xT>", f"xi{bits}>")
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32, 64, 128])
+def test_every_tile_type(bits, rng):
+    built, side = Built(transpose(bits), "sme"), 256 // bits
+    source = rng.integers(0, 256, (side, 32), np.uint8).view(dtype_of(integer(bits)))
+    built.check("f", source, np.zeros_like(source), vscale=2, sve_vscale=1)
+
+
+PRODUCT = (
+    f"""
+func.func @f(%in: memref<2x?xE>, %out: memref<?xR>, %n: index) {{
+  {kernels.constants(2).replace(chr(10), " ")} %mask = vector.create_mask %n : vector<[L]xi1>
+  {"".join(kernels.load(f"%v{i}", "%in", [f"%c{i}", "%c0"], "memref<2x?xE>", "vector<[L]xE>") for i in range(2))}"""
+    """%tile = arm_sme.OP %v0, %v1 masks(%mask, %mask) : vector<[L]xE>, vector<[L]xE> into vector<[N]x[N]xR>
+  %row = arm_sme.extract_tile_slice %tile[%c1] : vector<[N]xR> from vector<[N]x[N]xR>
+""" + kernels.store("%row", "%out", ["%c0"], "memref<?xR>", "vector<[N]xR>") + "return }"
+)
+
+
+def product(name, element, result):
+    bits, wide = (int(type_.lstrip("bfi")) for type_ in (element, result))
+    fills = {
+        "OP": name,
+        "[L]": f"[{128 // bits}]",
+        "[N]": f"[{128 // wide}]",
+        "xE": f"x{element}",
+        "xR": f"x{result}",
+    }
+    text = PRODUCT
+    for hole, filling in fills.items():
+        text = text.replace(hole, filling)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("name", "element", "result", "dtype"),
+    [
+        ("fmopa_2way", "bf16", "f32", ml_dtypes.bfloat16),
+        ("fmops_2way", "f16", "f32", np.float16),
+        ("umops_2way", "i16", "i32", np.int16),
+        ("sumopa_4way", "i8", "i32", np.int8),
+        ("usmops_4way", "i16", "i64", np.int16),
+    ],
+)
+def test_widening_products(name, element, result, dtype, rng):
+    lanes = 32 // np.dtype(dtype).itemsize
+    operands = rng.integers(-100, 100, (2, lanes)).astype(dtype)
+    row = np.zeros(256 // int(result[1:]), f"{result[0]}{int(result[1:]) // 8}")
+    assert (
+        Built(product(name, element, result), "sme2").check("f", operands, row, lanes - 3, vscale=2)[1].any()
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "message"),
+    [
+        (
+            product("smopa_2way", "i16", "i32"),
+            "sme",
+            r":6:\d+: error: 'arm_sme.smopa_2way' needs the feature sme2",
+        ),
+        (kernels.sme_2x2(True), "sme", "'tilesat.load_group' needs the feature sme2"),
+        (kernels.i8mm(True), "sme2", "'arm_sve.smmla' needs the feature i8mm"),
+        (kernels.i8mm(True), "neon", "'vector.vscale' needs scalable vectors"),
+    ],
+)
+def test_what_the_target_lacks_is_refused_by_name(text, target, message):
+    with pytest.raises(TilesatError, match=message):
+        emitted(text, target, "obj")
+
+
+def test_upstream_exports_our_mlir_with_its_tile_ids(rng):
+    built = Built(kernels.sme_2x2(True), "sme2")
+    text = emit(built.module, "mlir", TARGETS["sme2"], LINUX)
+    program = Executable(lower_upstream(text), built.input, sme_runtime=True)
+    a, b, c = (rng.standard_normal((rows, 16)).astype(np.float32) for rows in (11, 11, 16))
+    wanted = built.check("kernel", a, b, c, vscale=2)[-1]
+    program.call("kernel", a, b, c, vscale=2)
+    assert same(c, wanted)
+
+
+def test_tile_ops_alone(rng):
+    module = parse(transpose(32))
+    allocate(module, TARGETS["sme"])
+    lower_arm_sme(module)
+    verify(module)
+    text = mlir_opt(to_text(module))
+    assert text.count("arm_sme.") == text.count("arm_sme.intr.") == 5
+    source, outputs = rng.integers(0, 99, (4, 4), np.int32), np.zeros((2, 4, 4), np.int32)
+    for program, output in zip((module, parse(transpose(32))), outputs, strict=True):
+        Machine(program).call("f", source, output)
+    assert same(*outputs)
+
+
+SVE = """
+!words = vector<[4]xi32>
+!mask = vector<[4]xi1>
+func.func @f(%a: !words, %b: !words, %n: index) -> (!words, !words, !words, !words, !mask, vector<2x[16]xi1>, vector<[2]xi32>) {
+  %mask = vector.create_mask %n : !mask
+  %sum = arm_sve.masked.addi %mask, %a, %b : !mask, !words
+  %copies = arm_sve.dupq_lane %a[1] : !words
+  %z:4 = arm_sve.zip.x4 %a, %b, %sum, %copies : !words
+  %less = arith.cmpi slt, %a, %b : !words
+  %picked = arm_sve.psel %less, %mask[%n] : !mask, !mask
+  %none = arith.constant dense<false> : vector<2x[4]xi1>
+  %rows = vector.insert %less, %none[1] : !mask into vector<2x[4]xi1>
+  %wide = arm_sve.convert_to_svbool %rows : vector<2x[4]xi1>
+  %half = vector.scalable.extract %a[2] : vector<[2]xi32> from !words
+  %few = vector.create_mask %n : vector<[2]xi1>
+  %product = arm_sve.masked.muli %few, %half, %half : vector<[2]xi1>, vector<[2]xi32>
+  return %z#0, %z#1, %z#2, %z#3, %picked, %wide, %product : !words, !words, !words, !words, !mask, vector<2x[16]xi1>, vector<[2]xi32>
+}
+"""
+
+
+SVE_TYPES = ["vector<[4]xi32>"] * 4 + ["vector<[4]xi1>", "vector<2x[16]xi1>", "vector<[2]xi32>"]
+PRINTED = f"""{SVE}
+func.func @show(%data: memref<2x?xi32>, %n: index) {{
+  {kernels.constants(2)}
+  {"".join(kernels.load(f"%v{i}", "%data", [f"%c{i}", "%c0"], "memref<2x?xi32>", "!words") for i in range(2))}
+  %r:7 = call @f(%v0, %v1, %n) : (!words, !words, index) -> ({", ".join(SVE_TYPES)})
+  {" ".join(f"vector.print %r#{i} : {type_}" for i, type_ in enumerate(SVE_TYPES))}
+  return
+}}"""
+
+
+@pytest.mark.parametrize("target", ["sve", "sme", "sme2"])
+def test_sve_ops_are_selected_or_expanded(target, rng):
+    built = Built(PRINTED, target)
+    for n in (3, 9):
+        built.check(
+            "show",
+            rng.integers(-99, 99, (2, 8), np.int32),
+            n,
+            vscale=2,
+            sve_vscale=None if target == "sve" else 1,
+        )
+
+
+def test_sve_ops_alone():
+    module = parse(SVE)
+    lower_arm_vectors(module)
+    text = mlir_opt(to_text(module))
+    assert text.count("arm_sve.") == text.count("arm_sve.intr.")
+    assert text.count("whilelt") == 2
