@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tilesat.ir import parse
 from tilesat.ir.types import F32, I1, I8, I32, INDEX, Dim, FunctionType, VectorType
 from tilesat.toolchain import Executable, ToolError, llvm_to_object, lower_upstream
 
@@ -86,6 +87,15 @@ def test_printing(program):
     program.call("show", np.array([[1, 2], [3, 4]], np.int32))
     assert program.output.startswith("( 1.5, 2 )\nUnranked Memref base@ = 0x")
     assert program.output.endswith("sizes = [2, 2] strides = [2, 1] data = \n[[1,   2], \n [3,   4]]\n")
+
+
+def test_a_streaming_function_gets_streaming_vectors():
+    source = """func.func @f(%x: vector<[4]xi32>) -> vector<[4]xi32> attributes {arm_streaming} {
+      %y = arith.addi %x, %x : vector<[4]xi32>
+      return %y : vector<[4]xi32>
+    }"""
+    program, lanes = Executable(lower_upstream(source), parse(source)), np.arange(16, dtype=np.int32)
+    assert np.array_equal(program.call("f", lanes, vscale=4, sve_vscale=1)[0], 2 * lanes)
 
 
 def assembled(*instructions):

@@ -58,17 +58,20 @@ def _emulate(command: Sequence[object], vscale: int, sve_vscale: int | None) -> 
 class Executable:
     """An object whose functions are called as the simulator's are.
 
-    `signatures` is the module that the object was compiled from, or function types by name. Without
-    it, a function returns nothing, arrays are memrefs, Python integers are indices, and numpy scalars
-    have their own types. `sme_runtime` adds the SME support routines that upstream's code calls.
+    `signatures` is the object's module, whose `arm_streaming` functions are called in that mode, or
+    function types by name. Without it, a function returns nothing, arrays are memrefs, Python integers
+    are indices, and numpy scalars have their own types. `sme_runtime` adds the SME support routines
+    that upstream's code calls.
     """
 
     def __init__(
         self, obj: bytes, signatures: Op | Mapping[str, FunctionType] | None = None, sme_runtime: bool = False
     ) -> None:
+        self._streaming: list[str] = []
         if isinstance(signatures, Op):
             public = [f for f in functions(signatures) if f.attrs.get("sym_visibility", "public") == "public"]
             signatures = {f.attrs["sym_name"]: f.attrs["function_type"] for f in public}
+            self._streaming = [f.attrs["sym_name"] for f in public if "arm_streaming" in f.attrs]
         self.output = ""
         self._signatures = {name: type_ for name, type_ in (signatures or {}).items() if can_call(type_)}
         self._linked: list[str] = []
@@ -115,10 +118,11 @@ class Executable:
         if name not in self._linked:
             self._signatures.setdefault(name, FunctionType(tuple(map(_type_of, arguments)), ()))
             thunks = self._folder / "thunks.ll"
-            thunks.write_text(thunk_module(self._signatures))
+            thunks.write_text(thunk_module(self._signatures, self._streaming))
             link(self._program, thunks, *self._objects)
             self._linked = list(self._signatures)
-        image = Image(self._signatures[name], arguments, sve_vscale or vscale, guard_at_end)
+        passed_vscale = vscale if name in self._streaming else sve_vscale or vscale
+        image = Image(self._signatures[name], arguments, passed_vscale, guard_at_end)
         memory = self._folder / "memory"
         memory.write_bytes(image.data)
         command = [*flags, self._program, memory, self._linked.index(name), image.slots, *image.guards]

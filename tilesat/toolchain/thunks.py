@@ -5,7 +5,7 @@ A vector is held in memory as numpy holds it, with a byte for each i1.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from tilesat.ir.types import I1, FunctionType, MemRefType, ScalarType, Type, VectorType, element_of
 from tilesat.toolchain.tools import ToolError
@@ -101,25 +101,25 @@ class _Thunk:
             self.lines.append(f"store {_row(type_, True)} {part}, ptr {address}, align 1")
 
 
-def _thunk(number: int, name: str, signature: FunctionType) -> str:
+def _thunk(number: int, name: str, signature: FunctionType, streaming: bool) -> str:
     if not can_call(signature):
         raise ToolError(f"cannot call @{name} of type {signature} from outside")
     symbol = '@"' + "".join(f"\\{byte:02X}" for byte in name.encode()) + '"'
     thunk, results = _Thunk(), [_whole(type_) for type_ in signature.results]
     arguments = [x for n, type_ in enumerate(signature.inputs) for x in thunk.argument(type_, thunk.slot(n))]
     returned = "void" if not results else results[0] if len(results) == 1 else f"{{{', '.join(results)}}}"
-    thunk.lines.append(
-        f"{'%all = ' if results else ''}notail call {returned} {symbol}({', '.join(arguments)})"
-    )
+    call = f"notail call {returned} {symbol}({', '.join(arguments)})"
+    thunk.lines.append("%all = " * bool(results) + call + ' "aarch64_pstate_sm_enabled"' * streaming)
     for n, type_ in enumerate(signature.results):
         whole = "%all" if len(results) == 1 else thunk.value(f"extractvalue {returned} %all, {n}")
         thunk.result(type_, whole, thunk.slot(len(signature.inputs) + n))
-    header = f'define void @{THUNK_PREFIX}{number}(ptr %slots) "target-features"="+sve,+bf16" {{'
+    attributes = 'nounwind "target-features"="+sve,+sme,+bf16"' + ' "aarch64_pstate_sm_body"' * streaming
+    header = f"define void @{THUNK_PREFIX}{number}(ptr %slots) {attributes} {{"
     return "\n".join([f"declare void {symbol}()", header, *thunk.lines, "ret void", "}"])
 
 
-def thunk_module(signatures: Mapping[str, FunctionType]) -> str:
+def thunk_module(signatures: Mapping[str, FunctionType], streaming: Collection[str]) -> str:
     """A thunk for each function, and the table through which the driver finds them."""
     table = ", ".join(f"ptr @{THUNK_PREFIX}{number}" for number in range(len(signatures)))
-    thunks = [_thunk(number, *function) for number, function in enumerate(signatures.items())]
+    thunks = [_thunk(n, name, signatures[name], name in streaming) for n, name in enumerate(signatures)]
     return "\n".join([f"@tilesat_thunks = constant [{len(signatures)} x ptr] [{table}]", *thunks, ""])
