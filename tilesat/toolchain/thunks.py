@@ -11,6 +11,8 @@ from tilesat.ir.types import I1, FunctionType, MemRefType, ScalarType, Type, Vec
 from tilesat.toolchain.tools import ToolError
 
 THUNK_PREFIX = "tilesat_thunk_"
+_ATTRIBUTES = 'noinline nounwind "target-features"="+sve,+sme,+bf16"'
+_STREAMING = ' "aarch64_pstate_sm_enabled"'
 _FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 
 
@@ -109,13 +111,28 @@ def _thunk(number: int, name: str, signature: FunctionType, streaming: bool) -> 
     arguments = [x for n, type_ in enumerate(signature.inputs) for x in thunk.argument(type_, thunk.slot(n))]
     returned = "void" if not results else results[0] if len(results) == 1 else f"{{{', '.join(results)}}}"
     call = f"notail call {returned} {symbol}({', '.join(arguments)})"
-    thunk.lines.append("%all = " * bool(results) + call + ' "aarch64_pstate_sm_enabled"' * streaming)
+    thunk.lines.append("%all = " * bool(results) + call)
     for n, type_ in enumerate(signature.results):
         whole = "%all" if len(results) == 1 else thunk.value(f"extractvalue {returned} %all, {n}")
         thunk.result(type_, whole, thunk.slot(len(signature.inputs) + n))
-    attributes = 'nounwind "target-features"="+sve,+sme,+bf16"' + ' "aarch64_pstate_sm_body"' * streaming
-    header = f"define void @{THUNK_PREFIX}{number}(ptr %slots) {attributes} {{"
-    return "\n".join([f"declare void {symbol}()", header, *thunk.lines, "ret void", "}"])
+    outer, inner = f"@{THUNK_PREFIX}{number}", f"@{THUNK_PREFIX}{number}_streaming"
+    header = (
+        f"define void {inner if streaming else outer}(ptr %slots) {_ATTRIBUTES}{_STREAMING * streaming} {{"
+    )
+    parameters = ", ".join(argument.rpartition(" ")[0] for argument in arguments)
+    lines = [
+        f"declare {returned} {symbol}({parameters}){_STREAMING * streaming}",
+        header,
+        *thunk.lines,
+        "ret void }",
+    ]
+    if streaming:
+        # LLVM traps where a function that changes mode holds scalable values, if the two lengths differ.
+        lines += [
+            f"define void {outer}(ptr %slots) {_ATTRIBUTES} {{",
+            f"call void {inner}(ptr %slots) ret void }}",
+        ]
+    return "\n".join(lines)
 
 
 def thunk_module(signatures: Mapping[str, FunctionType], streaming: Collection[str]) -> str:
