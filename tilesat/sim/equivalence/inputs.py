@@ -26,7 +26,7 @@ class _Filler:
         self.random = np.random.default_rng(trial.seed)
         self.data = trial.data
         self.largest_float = largest_float
-        self.small = data_indexes or trial.data in ("small", "positive")
+        self.data_indexes = data_indexes
 
     def fill(self, element: ScalarType, count: int) -> Array:
         dtype = dtype_of(element)
@@ -39,7 +39,12 @@ class _Filler:
         if element.bits == 1:
             return self.random.random(count) < 0.7
         top = (1 << element.bits - 1) - 1
-        if self.small or element == INDEX:
+        # Indices and flags are seldom narrow, so narrow data keeps its full range as long as that works.
+        if (
+            self.data in ("small", "positive")
+            or element == INDEX
+            or (self.data_indexes and element.bits >= 32)
+        ):
             low, high = int(self.data == "positive"), min(top, LARGEST_INDEX_DATUM)
             return self.random.integers(low, high, count, dtype, endpoint=True)
         numbers = self.random.integers(-top - 1, top, count, dtype, endpoint=True)

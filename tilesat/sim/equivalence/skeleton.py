@@ -167,6 +167,7 @@ class Skeleton(Accesses):
     def _compare(self, op: Op) -> Estimate:
         left, right = map(self.number, op.operands)
         free, bound = (left, right) if left.sources & ~DATA else (right, left)
+        self.demands.needed |= (left.sources | right.sources) & DATA  # small data takes both branches
         if self._unstructured:
             self.wish(free, self.trial.inner_trips)
         elif not bound.sources and bound.value <= _MOST_TRIPS and (side := self.demands.draw(op, 3)):

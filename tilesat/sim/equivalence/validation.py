@@ -56,7 +56,7 @@ def _trials(pair: Pair) -> list[Trial]:
     return [
         Trial(1, long_trips(pair), 2, ragged=True, seed=1),
         Trial(2, 4, 1, slack=True, data="edges", seed=2),
-        Trial(1, 2, 2, ragged=True, overlap=may_overlap(pair.reference), data="small", seed=3),
+        Trial(2, 2, 2, ragged=True, overlap=may_overlap(pair.reference), data="small", seed=3),
         Trial(4, 1, 1, ragged=True, extreme_masks=True, seed=4),
         Trial(1, 0, 1, seed=5),
     ]
