@@ -9,7 +9,8 @@ def _segments(*sizes):
 
 def load(result, base, indices, memref, vector, op="load", attributes=""):
     operands, types = ", ".join([base, *indices]), ", ".join([memref, *["index"] * len(indices)])
-    return f'{result} = "tilesat.{op}"({operands}) {_segments(1, len(indices), 0)} {attributes} : ({types}) -> {vector}\n'
+    attributes = f"{_segments(1, len(indices), 0)} {attributes}"
+    return f'{result} = "tilesat.{op}"({operands}) {attributes} : ({types}) -> {vector}\n'
 
 
 def store(value, base, indices, memref, vector):

@@ -114,7 +114,8 @@ def test_reductions(target, lanes, element, rng):
     kinds = "add mul and or xor minsi maxui" if element == "i16" else "add mul minnumf maximumf"
     spread = f"vector.broadcast %_1 : {element} to $T"
     expressions = [
-        f"vector.extract %y[0] : {element} from $T; vector.reduction <{kind}>, %x{start} : $T into {element}; {spread}"
+        f"vector.extract %y[0] : {element} from $T; "
+        f"vector.reduction <{kind}>, %x{start} : $T into {element}; {spread}"
         for kind in kinds.split()
         for start in ("", ", %_0")
     ]
@@ -126,3 +127,16 @@ def test_reductions(target, lanes, element, rng):
         expressions,
         rng.choice([-2, -1, 1, 2], (3, 32)).astype(DTYPES[element]),
     )
+
+
+@pytest.mark.parametrize("lanes", [1, 2, 8])
+def test_lanes_move(lanes, rng):
+    double, fixed = f"vector<[{2 * lanes}]xi16>", f"vector<{lanes}xi16>"
+    both = f"vector.interleave %x, %y : $T -> {double}; "
+    expressions = [
+        f"{both} vector.scalable.extract %_0[{lanes}] : $T from {double}",
+        f"vector.scalable.extract %x[0] : {fixed} from $T; "
+        f"vector.scalable.insert %_0, %y[0] : {fixed} into $T",
+        "vector.extract %x[%c1] : i16 from $T; vector.insert %_0, %y[0] : i16 into $T",
+    ]
+    check("sme", "i16", f"[{lanes}]", "i16", expressions, patterns(rng, "i16"))

@@ -29,8 +29,10 @@ def test_inactive_lanes_touch_no_memory(target, lanes, element, rng):
     line, vector, mask = f"memref<?x{element}>", f"vector<{lanes}x{element}>", f"vector<{lanes}xi1>"
     body = f"""
       %mask = vector.create_mask %n : {mask}
-      %v = "tilesat.load"(%x, %c0, %mask) <{{operandSegmentSizes = array<i32: 1, 1, 1>}}> : ({line}, index, {mask}) -> {vector}
-      "tilesat.store"(%v, %y, %c0, %mask) <{{operandSegmentSizes = array<i32: 1, 1, 1, 1>}}> : ({vector}, {line}, index, {mask}) -> ()
+      %v = "tilesat.load"(%x, %c0, %mask) <{{operandSegmentSizes = array<i32: 1, 1, 1>}}>
+        : ({line}, index, {mask}) -> {vector}
+      "tilesat.store"(%v, %y, %c0, %mask) <{{operandSegmentSizes = array<i32: 1, 1, 1, 1>}}>
+        : ({vector}, {line}, index, {mask}) -> ()
       {store("%v", "%z", ["%c0"], line, vector)}"""
     built = Built(function(target, f"%x: {line}, %y: {line}, %z: {line}, %n: index", body), target)
     full = int(lanes.strip("[]")) * (2 if "[" in lanes else 1)
@@ -80,7 +82,8 @@ func.func @f(%x: memref<?x1x?xf32>, %out: memref<?x2xf32>, %n: index) -> (f32, f
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c5 = arith.constant 5 : index
-  %part = memref.subview %x[%c1, 0, 1] [%n, 1, 2] [2, 1, 3] : memref<?x1x?xf32> to memref<?x2xf32, strided<[?, 3], offset: ?>>
+  %part = memref.subview %x[%c1, 0, 1] [%n, 1, 2] [2, 1, 3] : memref<?x1x?xf32>
+    to memref<?x2xf32, strided<[?, 3], offset: ?>>
   %heap = memref.alloc(%n) {alignment = 256} : memref<?x2xf32>
   memref.copy %part, %heap : memref<?x2xf32, strided<[?, 3], offset: ?>> to memref<?x2xf32>
   memref.copy %heap, %out : memref<?x2xf32> to memref<?x2xf32>

@@ -32,7 +32,8 @@ func.func private @either(%x: f32) -> f32 attributes {arm_streaming_compatible} 
 func.func @f(%data: memref<?xf32>, %s: f32) {
   %c0 = arith.constant 0 : index
   %c3 = arith.constant 3 : index
-  %x = "tilesat.load"(%data, %c0) <{operandSegmentSizes = array<i32: 1, 1, 0>}> : (memref<?xf32>, index) -> !row
+  %x = "tilesat.load"(%data, %c0) <{operandSegmentSizes = array<i32: 1, 1, 0>}>
+    : (memref<?xf32>, index) -> !row
   %tile = arm_sme.outerproduct %x, %x : !row, !row
   %t = call @either(%s) : (f32) -> f32
   %ts = vector.broadcast %t : f32 to !row
@@ -116,7 +117,8 @@ func.func @tile() {
   return
 }
 func.func @gather(%x: memref<?xi32>, %i: index, %v: vector<[4]xi32>, %m: vector<[4]xi1>) {
-  %r = vector.gather %x[%i][%v], %m, %v : memref<?xi32>, vector<[4]xi32>, vector<[4]xi1>, vector<[4]xi32> into vector<[4]xi32>
+  %r = vector.gather %x[%i][%v], %m, %v
+    : memref<?xi32>, vector<[4]xi32>, vector<[4]xi1>, vector<[4]xi32> into vector<[4]xi32>
   return
 }
 module { func.func @nested() { return } }

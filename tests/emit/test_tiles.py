@@ -1,3 +1,5 @@
+from random import Random
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from tests.emit import kernels
 from tests.emit.harness import LINUX, Built, emitted, same
 from tilesat.alloc import allocate
 from tilesat.emit import emit, lower_arm_sme, lower_arm_vectors
+from tilesat.fuzz.tile_programs import ELEMENTS, program_arguments, tile_program
 from tilesat.ir import parse, to_text, verify
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import integer
@@ -34,7 +37,8 @@ func.func @f(%in: !matrix, %out: !matrix) {
   %row = arm_sme.extract_tile_slice %full[%c0] layout<vertical> : !row from !tile
   %changed = arm_sme.insert_tile_slice %row, %full[%c0] : !row into !tile
   scf.for %i = %c0 to %n step %c1 {
-    arm_sme.store_tile_slice %changed, %i, %all, %out[%i, %c0] layout<vertical> : !matrix, vector<[N]xi1>, !tile
+    arm_sme.store_tile_slice %changed, %i, %all, %out[%i, %c0] layout<vertical>
+      : !matrix, vector<[N]xi1>, !tile
   }
   return
 }
@@ -52,15 +56,27 @@ def test_every_tile_type(bits, rng):
     built.check("f", source, np.zeros_like(source), vscale=2, sve_vscale=1)
 
 
-PRODUCT = (
-    f"""
+@pytest.mark.parametrize("seed", range(4))
+def test_random_programs_with_copies_and_spills(seed):
+    text = tile_program(Random(seed), 30, ELEMENTS)
+    Built(text.replace("@main", "@f"), ("sme", "sme2")[seed % 2]).check(
+        "f", *program_arguments(text, seed), vscale=2, sve_vscale=1
+    )
+
+
+def two_rows(memref, vector):
+    rows = (kernels.load(f"%v{i}", "%in", [f"%c{i}", "%c0"], memref, vector) for i in range(2))
+    return kernels.constants(2) + "".join(rows)
+
+
+PRODUCT = f"""
 func.func @f(%in: memref<2x?xE>, %out: memref<?xR>, %n: index) {{
-  {kernels.constants(2).replace(chr(10), " ")} %mask = vector.create_mask %n : vector<[L]xi1>
-  {"".join(kernels.load(f"%v{i}", "%in", [f"%c{i}", "%c0"], "memref<2x?xE>", "vector<[L]xE>") for i in range(2))}"""
-    """%tile = arm_sme.OP %v0, %v1 masks(%mask, %mask) : vector<[L]xE>, vector<[L]xE> into vector<[N]x[N]xR>
+  {two_rows("memref<2x?xE>", "vector<[L]xE>")}%mask = vector.create_mask %n : vector<[L]xi1>
+  %tile = arm_sme.OP %v0, %v1 masks(%mask, %mask) : vector<[L]xE>, vector<[L]xE> into vector<[N]x[N]xR>
   %row = arm_sme.extract_tile_slice %tile[%c1] : vector<[N]xR> from vector<[N]x[N]xR>
-""" + kernels.store("%row", "%out", ["%c0"], "memref<?xR>", "vector<[N]xR>") + "return }"
-)
+  {kernels.store("%row", "%out", ["%c0"], "memref<?xR>", "vector<[N]xR>")}
+  return
+}}"""
 
 
 def product(name, element, result):
@@ -103,7 +119,7 @@ def test_widening_products(name, element, result, dtype, rng):
         (
             product("smopa_2way", "i16", "i32"),
             "sme",
-            r":6:\d+: error: 'arm_sme.smopa_2way' needs the feature sme2",
+            r":8:\d+: error: 'arm_sme.smopa_2way' needs the feature sme2",
         ),
         (kernels.sme_2x2(True), "sme", "'tilesat.load_group' needs the feature sme2"),
         (kernels.i8mm(True), "sme2", "'arm_sve.smmla' needs the feature i8mm"),
@@ -115,10 +131,17 @@ def test_what_the_target_lacks_is_refused_by_name(text, target, message):
         emitted(text, target, "obj")
 
 
+EXPORT = (
+    "--convert-vector-to-llvm=enable-arm-sve force-32bit-vector-indices=false",
+    *("--convert-scf-to-cf", "--expand-strided-metadata", "--arith-expand", "--convert-to-llvm"),
+    "--reconcile-unrealized-casts",
+)
+
+
 def test_upstream_exports_our_mlir_with_its_tile_ids(rng):
     built = Built(kernels.sme_2x2(True), "sme2")
     text = emit(built.module, "mlir", TARGETS["sme2"], LINUX)
-    program = Executable(lower_upstream(text), built.input, sme_runtime=True)
+    program = Executable(lower_upstream(text, EXPORT), built.input, sme_runtime=True)
     a, b, c = (rng.standard_normal((rows, 16)).astype(np.float32) for rows in (11, 11, 16))
     wanted = built.check("kernel", a, b, c, vscale=2)[-1]
     program.call("kernel", a, b, c, vscale=2)
@@ -141,7 +164,8 @@ def test_tile_ops_alone(rng):
 SVE = """
 !words = vector<[4]xi32>
 !mask = vector<[4]xi1>
-func.func @f(%a: !words, %b: !words, %n: index) -> (!words, !words, !words, !words, !mask, vector<2x[16]xi1>, vector<[2]xi32>) {
+func.func @f(%a: !words, %b: !words, %n: index)
+    -> (!words, !words, !words, !words, !mask, vector<2x[16]xi1>, vector<[2]xi32>) {
   %mask = vector.create_mask %n : !mask
   %sum = arm_sve.masked.addi %mask, %a, %b : !mask, !words
   %copies = arm_sve.dupq_lane %a[1] : !words
@@ -154,16 +178,16 @@ func.func @f(%a: !words, %b: !words, %n: index) -> (!words, !words, !words, !wor
   %half = vector.scalable.extract %a[2] : vector<[2]xi32> from !words
   %few = vector.create_mask %n : vector<[2]xi1>
   %product = arm_sve.masked.muli %few, %half, %half : vector<[2]xi1>, vector<[2]xi32>
-  return %z#0, %z#1, %z#2, %z#3, %picked, %wide, %product : !words, !words, !words, !words, !mask, vector<2x[16]xi1>, vector<[2]xi32>
+  return %z#0, %z#1, %z#2, %z#3, %picked, %wide, %product
+    : !words, !words, !words, !words, !mask, vector<2x[16]xi1>, vector<[2]xi32>
 }
 """
 
 
 SVE_TYPES = ["vector<[4]xi32>"] * 4 + ["vector<[4]xi1>", "vector<2x[16]xi1>", "vector<[2]xi32>"]
 PRINTED = f"""{SVE}
-func.func @show(%data: memref<2x?xi32>, %n: index) {{
-  {kernels.constants(2)}
-  {"".join(kernels.load(f"%v{i}", "%data", [f"%c{i}", "%c0"], "memref<2x?xi32>", "!words") for i in range(2))}
+func.func @show(%in: memref<2x?xi32>, %n: index) {{
+  {two_rows("memref<2x?xi32>", "!words")}
   %r:7 = call @f(%v0, %v1, %n) : (!words, !words, index) -> ({", ".join(SVE_TYPES)})
   {" ".join(f"vector.print %r#{i} : {type_}" for i, type_ in enumerate(SVE_TYPES))}
   return

@@ -36,8 +36,11 @@ def _serve() -> None:
     llvm.initialize_all_asmprinters()
     for option in _OPTIONS:
         llvm.set_option("tilesat", option)
-    while sys.stdin.buffer.peek(1):
-        request = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            request = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         reply: tuple[bytes | None, str | None]
         try:
             reply = _compile(*request), None

@@ -11,7 +11,10 @@ from tilesat.emit.llvm.za import call_library
 from tilesat.ir.core import Op
 from tilesat.ir.types import BF16, F16, F32, F64, I1, I32, I64, Type, element_of
 
-_SAME_IN_C = "exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc cbrt"
+_SAME_IN_C = (
+    "exp exp2 expm1 log log2 log10 log1p erf erfc cbrt "
+    "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh"
+)
 IN_LIBM = {**{f"math.{name}": name for name in _SAME_IN_C.split()}, "math.powf": "pow", "arith.remf": "fmod"}
 
 
@@ -47,11 +50,9 @@ def _narrow(w: Writer, double: str, type_: Type) -> str:
     rounded = w.let(f"fptrunc {wide} {double} to {spell(single)}")
     back = w.let(f"fpext {spell(single)} {rounded} to {wide}")
     above, below = (w.let(f"fcmp {order} {wide} {double}, {back}") for order in ("ogt", "olt"))
-    error = "zeroinitializer"
+    error, flags, real = "zeroinitializer", spell(like(type_, I1)), spell(single)
     for condition, sign in ((above, 1), (below, -1)):
-        error = w.let(
-            f"select {spell(like(type_, I1))} {condition}, {spell(single)} {w.number(single, sign)}, {spell(single)} {error}"
-        )
+        error = w.let(f"select {flags} {condition}, {real} {w.number(single, sign)}, {real} {error}")
     return w.let(f"fptrunc {spell(single)} {_to_odd(w, single, rounded, error)} to {spell(type_)}")
 
 

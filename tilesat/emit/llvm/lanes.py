@@ -2,11 +2,16 @@
 
 from dataclasses import replace
 
-from tilesat.emit.llvm.syntax import lanes_of, spell
+from tilesat.emit.llvm.syntax import is_split, lanes_of, spell
 from tilesat.emit.llvm.writer import Writer
 from tilesat.emit.lowering.addresses import storage_bytes
 from tilesat.ir.core import Op, Value
-from tilesat.ir.types import ScalarType, VectorType, integer
+from tilesat.ir.types import Dim, ScalarType, Type, VectorType, integer
+
+
+def is_awkward(type_: Type) -> bool:
+    """LLVM can hold these vectors, and do little else with them."""
+    return isinstance(type_, VectorType) and (is_split(type_) or lanes_of(type_) == Dim(1, True))
 
 
 def lane_count(w: Writer, type_: VectorType) -> str:
@@ -42,9 +47,8 @@ class Lanes:
 
     def set(self, lane: str, name: str) -> None:
         stored = spell(self.stored.element)
-        self.w.do(
-            f"store {stored} {self._cast('zext', name, spell(self.type.element), stored)}, ptr {self._at(lane)}"
-        )
+        name = self._cast("zext", name, spell(self.type.element), stored)
+        self.w.do(f"store {stored} {name}, ptr {self._at(lane)}")
 
     def whole(self) -> str:
         loaded = self.w.let(f"load {spell(self.stored)}, ptr {self.slot}, align 16")

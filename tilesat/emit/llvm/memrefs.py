@@ -105,8 +105,9 @@ def global_definition(op: Op) -> str:
     linkage = (
         "external " if initial is None else "internal " if op.attrs.get("sym_visibility") == "private" else ""
     )
-    kind, alignment = "constant" if op.attrs.get("constant") else "global", op.attrs.get("alignment", 1)
-    return f"{symbol(op.attrs['sym_name'])} = {linkage}{kind} {content}, align {max(alignment, 1 if initial is None else 16)}"
+    kind = "constant" if op.attrs.get("constant") else "global"
+    alignment = max(op.attrs.get("alignment", 1), 1 if initial is None else 16)
+    return f"{symbol(op.attrs['sym_name'])} = {linkage}{kind} {content}, align {alignment}"
 
 
 def _element(w: Writer, memref: Value, indices: Sequence[Value]) -> str:

@@ -7,6 +7,8 @@ from tilesat.emit.llvm.control import CONTROL, write_blocks
 from tilesat.emit.llvm.intrinsics import INTRINSICS
 from tilesat.emit.llvm.memrefs import MEMREFS, global_definition
 from tilesat.emit.llvm.printing import PRINTING
+from tilesat.emit.llvm.reductions import REDUCTIONS
+from tilesat.emit.llvm.shuffles import SHUFFLES
 from tilesat.emit.llvm.syntax import parts_of, spell, symbol
 from tilesat.emit.llvm.vectors import VECTORS
 from tilesat.emit.llvm.writer import Symbols, Writer
@@ -17,7 +19,7 @@ from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import MemRefType
 from tilesat.targets import Target
 
-_TRANSLATORS = {**VECTORS, **MEMREFS, **CONTROL, **CALLS, **INTRINSICS, **PRINTING}
+_TRANSLATORS = {**VECTORS, **SHUFFLES, **REDUCTIONS, **MEMREFS, **CONTROL, **CALLS, **INTRINSICS, **PRINTING}
 _TUNING = "disable-fast-inc-vl"  # INCB changes its operand, so it would need a copy where ADDVL does not.
 _GUARD_BYTES = 16384  # the smallest guard below a stack: a page on macOS, and 64 KiB with glibc
 _INTERFACE_MODES = {"arm_streaming": "enabled", "arm_streaming_compatible": "compatible"}
@@ -132,7 +134,8 @@ def _import_from_c(w: Writer, names: list[str]) -> str:
         w, returned, name, ", ".join(f"{type_} {x}" for type_, x in zip(types, arguments, strict=True))
     )
     w.do(f"ret {packed} {w.let(f'load {packed}, ptr {arguments[0]}') if indirect else result}")
-    return f"declare {returned} {symbol(name)}({', '.join(types)}) {_attributes(w.function, w.target, _INTERFACE_MODES)}"
+    attributes = _attributes(w.function, w.target, _INTERFACE_MODES)
+    return f"declare {returned} {symbol(name)}({', '.join(types)}) {attributes}"
 
 
 def _members(module: Op) -> Iterator[Op]:

@@ -38,8 +38,12 @@ def mode_of(type_: Type, masked: bool = False) -> Mode:
     return Mode(unit, range(-64, 64), False, 0 if size != unit else size if size == element else 1)
 
 
-def _is_number(type_: Type) -> bool:
-    return isinstance(type_, ScalarType) and type_ != POINTER
+def _is_plain(type_: Type, memref: Value) -> bool:
+    """Whether an access is to one number, or to consecutive ones."""
+    element = memref.memref.element
+    if not isinstance(element, ScalarType) or element == POINTER:
+        return False
+    return not isinstance(type_, VectorType) or (type_.rank == 1 and memref.memref.strides[-1:] == (1,))
 
 
 def _stored_type(type_: Type) -> Type:
@@ -95,8 +99,10 @@ class Memory:
 
     def handlers(self) -> dict[str, Handler]:
         return {
-            "memref.load": self._scalar_load,
-            "memref.store": self._scalar_store,
+            "memref.load": self._plain_load,
+            "vector.load": self._plain_load,
+            "memref.store": self._plain_store,
+            "vector.store": self._plain_store,
             "memref.copy": self._copy,
             "tilesat.load": self._load,
             "tilesat.store": self._store,
@@ -119,12 +125,13 @@ class Memory:
         builder.op("llvm.store", [value, self._address(builder, op, mode_of(value.type), ahead)], alignment=1)
         return []
 
-    def _scalar_load(self, builder: Builder, op: Op) -> list[Value] | None:
-        return [self._read(builder, op, op.result.type)] if _is_number(op.result.type) else None
+    def _plain_load(self, builder: Builder, op: Op) -> list[Value] | None:
+        type_ = op.result.type
+        return [self._read(builder, op, type_)] if _is_plain(type_, op.operands[0]) else None
 
-    def _scalar_store(self, builder: Builder, op: Op) -> list[Value] | None:
-        value = op.one("value")
-        return self._write(builder, op, value) if _is_number(value.type) else None
+    def _plain_store(self, builder: Builder, op: Op) -> list[Value] | None:
+        value, memref = op.operands[:2]
+        return self._write(builder, op, value) if _is_plain(value.type, memref) else None
 
     def _copy(self, builder: Builder, op: Op) -> list[Value] | None:
         """Row-major buffers stay a `memref.copy`, which is one call of memcpy."""
@@ -273,8 +280,8 @@ class Memory:
             ahead = [index_cast(arm, extract_lane(arm, offsets, lane), INDEX) if offsets else lane]
             if stored:
                 return self._write(arm, op, extract_lane(arm, stored, lane), ahead)
-            groups = [self._read(arm, op, type_.element, ahead), carried[0], [lane]]
-            return [arm.value("vector.insert", groups, type_, static_position=(None,))]
+            element = self._read(arm, op, type_.element, ahead)
+            return [arm.value("vector.insert", [element, carried[0], [lane]], type_, static_position=(None,))]
 
         def step(body: Builder, lane: Value, carried: list[Value]) -> list[Value]:
             if mask is None:

@@ -109,7 +109,7 @@ class _Placer:
     def _slice(self, builder: Builder, op: Op) -> Value:
         form = self.polynomials.of(op.operands[0])
         if not any(isinstance(symbol, Value) and symbol.op is None for symbol in form.symbols):
-            # LLVM 22 miscompiles a slice number that it finds constant. The number wraps, so add a whole tile.
+            # LLVM 22 miscompiles a slice number that it finds constant. Adding a whole tile wraps.
             form += Linear.of(VSCALE, 16)
         immediate = form.constant % op.attrs["span"]
         index = index_cast(builder, compute(builder, form - immediate), I32)
