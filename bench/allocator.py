@@ -4,11 +4,13 @@ import argparse
 import re
 import time
 from collections import Counter
+from itertools import product
 from random import Random
 
 from bench.measuring import print_heading, print_row
 from tilesat.alloc import allocate
-from tilesat.fuzz.tile_programs import ELEMENTS, tile_program
+from tilesat.fuzz.tile_ops import ELEMENTS
+from tilesat.fuzz.tile_programs import tile_program
 from tilesat.ir import parse
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import F16, F32, F64
@@ -45,23 +47,24 @@ def upstream(text):
 
 
 def compare(programs, size):
-    pairs = ("stack slots", "tile stores and reloads", "copies")
-    print_heading("tiles", "MLIR fails on", "our copies there", *(f"{name}, ours / MLIR's" for name in pairs))
-    for name, (elements, live) in MIXES.items():
+    """MLIR allocates few programs in which tiles must move, so each mix comes with and without them."""
+    print_heading(
+        *("tiles", "moves", "MLIR fails on", "our copies there"),
+        *(f"{name}, ours / MLIR's" for name in ("stack slots", "tile stores and reloads", "copies")),
+    )
+    for (name, (elements, live)), moves in product(MIXES.items(), (False, True)):
         mine, theirs, failures, copies = Counter(), Counter(), 0, 0
         for seed in range(programs):
-            text = tile_program(Random(seed), size, elements, live)
+            text = tile_program(Random(seed), size, elements, live, moves)
             if (peer := upstream(text)) is None:
                 failures += 1
                 copies += ours(text)["copies"]
             else:
                 mine.update(ours(text))
                 theirs.update(peer)
-        cells = (f"{mine[key]} / {theirs[key]}" for key in ("slots", "transfers", "copies"))
-        print_row(name, f"{failures} of {programs}", copies, *cells)
-    print(
-        "\nCounts are of places in the code. The last three columns cover the programs that MLIR allocates.\n"
-    )
+        cells = (f"{mine[key]:,} / {theirs[key]:,}" for key in ("slots", "transfers", "copies"))
+        print_row(name, "yes" if moves else "no", f"{failures} of {programs}", copies, *cells)
+    print("\nCounts are of places in the code. The last three columns cover what MLIR allocates.\n")
 
 
 def count_tile_ops(module):
@@ -90,7 +93,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=("spills", "time"), help="default: both")
     parser.add_argument("--programs", type=int, default=100, help="for each row of the comparison")
-    parser.add_argument("--size", type=int, default=16, help="tile ops in each program of the comparison")
+    parser.add_argument("--size", type=int, default=24, help="tile ops in each program of the comparison")
     arguments = parser.parse_args()
     if arguments.part != "time":
         compare(arguments.programs, arguments.size)

@@ -7,7 +7,8 @@ import pytest
 from tests.alloc.support import program, read
 from tilesat.alloc import allocate, allocator, coalescing, colouring, constraints, liveness, moves, places
 from tilesat.alloc.checker import AllocationError
-from tilesat.fuzz.tile_programs import ELEMENTS, tile_program
+from tilesat.fuzz.tile_ops import ELEMENTS
+from tilesat.fuzz.tile_programs import tile_program
 
 
 def no_back_edges(patch):

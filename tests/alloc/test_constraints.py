@@ -28,6 +28,13 @@ def test_a_copy_moves_a_value_between_two_given_ids():
     assert counts(allocation) == {"copies": 1}
 
 
+def test_a_copy_without_an_id_may_lead_to_another_id():
+    body = f"%a = load 0\n%b = {product('%a', 3)}\n%c = arm_sme.copy_tile %b : !s\n%d = {product('%c', 1)}"
+    module = read(program(f"{body}\nstore %d 0"))
+    assert counts(allocate(module)) == {"copies": 1}
+    assert ids(module, "arm_sme.outerproduct") == [3, 1]
+
+
 def test_an_allocated_program_is_allocated_again_unchanged():
     module, _ = allocated(
         program("%a = load 0\n%b = mopa %a\n%z = arm_sme.zero : !s\nstore %a 0\nstore %b 1\nstore %z 2")

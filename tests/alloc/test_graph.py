@@ -3,7 +3,10 @@ from random import Random
 
 import pytest
 
+from tests.alloc.support import ALIASES, read
+from tilesat.alloc import allocate
 from tilesat.alloc.graph import Node, colour
+from tilesat.alloc.places import SUFFIXES
 
 
 def cells(among, tile):
@@ -48,6 +51,38 @@ def test_a_colouring_is_found_exactly_when_one_exists(seed):
         assert all(is_free(node, tile, chosen) for node, tile in chosen.items())
         assert found == (len(chosen) == len(nodes))
         outcomes.add(found)
+    assert outcomes == {True, False}
+
+
+def random_lifetimes(random):
+    """A straight-line function that keeps ZA nearly full but never overfull, and its graph."""
+    nodes, live, lines = [], [], []
+
+    def end_one():
+        node = live.pop(random.randrange(len(live)))
+        lines.append(f'"test.use"(%t{nodes.index(node)}) : (!{SUFFIXES[node.among]}) -> ()')
+
+    for number in range(14):
+        nodes.append(node := Node(random.choice([2, 4, 4, 4, 8])))
+        while sum(16 // other.among for other in [node, *live]) > 16:
+            end_one()
+        lines.append(f'%t{number} = "test.make"() : () -> !{SUFFIXES[node.among]}')
+        for other in live:
+            other.neighbours.append(node)
+            node.neighbours.append(other)
+        live.append(node)
+    while live:
+        end_one()
+    return ALIASES + "\n".join(["func.func @f() {", *lines, "return }"]), nodes
+
+
+def test_a_program_spills_exactly_when_its_graph_has_no_colouring():
+    random, outcomes = Random(0), set()
+    for _ in range(150):
+        text, nodes = random_lifetimes(random)
+        spills = allocate(read(text)).total("spills") > 0
+        assert spills != colourable(sorted(nodes, key=lambda node: node.among), {})
+        outcomes.add(spills)
     assert outcomes == {True, False}
 
 

@@ -1,4 +1,5 @@
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -155,3 +156,28 @@ def vector_kernel(count):
 def test_vector_accumulators_leave_room_for_operands_and_each_part_keeps_the_counter(count, carried):
     module, _ = split(vector_kernel(count))
     assert [len(loop.results) for loop in ops(module, "scf.for")] == carried
+
+
+def random_traffic(random):
+    """Loads and stores in a loop's body, some of which feed its products."""
+    lines = []
+    for n in range(random.randint(1, 3)):
+        memref, place = random.choice(["%in_f32", "%b", "%c"]), random.choice(["%k, %c0", "%c1, %at1"])
+        lines.append(f"%t{n} = vector.load {memref}[{place}] : !mem, !row")
+        if random.random() < 0.6:
+            row = f"%r{n} = arm_sme.extract_tile_slice %y{random.randrange(6)}[%c1] : !row from !s"
+            value = random.choice([f"%t{n}", f"%r{n}"])
+            lines += [row, f"vector.store {value}, %c[{random.choice(['%k', '%c1'])}, %at1] : !mem, !row"]
+    return "\n".join(lines)
+
+
+def test_random_memory_traffic_survives_splitting():
+    random, splits = Random(0), set()
+    for _ in range(30):
+        text = grid_kernel(2, 3, random.random() < 0.7, random.random() < 0.5, random_traffic(random))
+        text = text.replace(
+            "outerproduct %a1, %b2", random.choice(["outerproduct %a1, %b2", "outerproduct %own, %b2"])
+        )
+        text = text.replace("%a0 = ", "%own = vector.load %c[%c1, %at1] : !mem, !row\n%a0 = ")
+        splits.add(split(text)[1].total("splits"))
+    assert splits == {0, 1}

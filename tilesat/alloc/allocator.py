@@ -1,6 +1,8 @@
 """Runs the allocator's phases on each function."""
 
-from collections.abc import Container, Mapping
+import gc
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 
 from tilesat.alloc.checker import check
 from tilesat.alloc.coalescing import Web, coalesce
@@ -34,10 +36,23 @@ def allocate(module: Op, target: Target | None = None, splits: Mapping[str, int]
         name = function.attrs["sym_name"]
         split = (splits or {}).get(name, 0)
         if has_tiles(function):
-            allocated.append(_allocate(function, target, writers, split))
+            with _collector_paused():
+                allocated.append(_allocate(function, target, writers, split))
         elif split:
             allocated.append(FunctionAllocation(name, [], [], 0, 0, 0, 0, split))
     return Allocation(allocated)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python's cycle collector would scan the growing IR over and over, which doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _allocate(

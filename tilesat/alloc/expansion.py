@@ -46,6 +46,8 @@ class Expansion:
                     self._loops[op.body.args[0]] = op
                 self._other_op(op)
         self.edits.apply()
+        for value in self._slots:
+            del self.places[value]
         self.function.body.ops[:0] = self.rows.prologue.block.ops
 
     def _tile_op(self, op: Op, tile: Value) -> None:
@@ -157,4 +159,3 @@ class Expansion:
     def _store_whole(self, builder: Builder, value: Value) -> None:
         self.rows.store_whole(builder, value, self._slots[value])
         self.counts["spills"] += 1
-        del self.places[value]

@@ -39,19 +39,13 @@ class Step:
     frequency: float
     loops: tuple[Loop, ...]  # outermost first
     point: int
+    moves: list[tuple[Value, Value]]  # (source, target): a copy, unless they share a place
 
     @property
     def label(self) -> str:
         if self.kind is Kind.ENTRY:
             return "(arguments)"
         return f"{self.op.name} (results)" if self.kind is Kind.EXIT else self.op.name
-
-    @property
-    def moves(self) -> list[tuple[Value, Value]]:
-        """The (source, target) pairs that cost a copy unless they share a place."""
-        if self.kind is Kind.FOREIGN or not self.uses or not self.defs:
-            return []
-        return list(zip(self.uses, self.defs, strict=True))
 
 
 @dataclass(eq=False, slots=True)
@@ -78,13 +72,14 @@ class Flow:
             if step.kind in (Kind.ENTRY, Kind.FOREIGN):
                 for value in [value for value in step.defs if not self.readers[value]]:
                     step.defs.remove(value)
-                    del self.writers[value]
+                    del self.writers[value], self.readers[value]
 
     def _step(self, kind: Kind, op: Op, uses: Sequence[Value], defs: Sequence[Value]) -> None:
         uses, defs = list(filter(is_tile, uses)), list(filter(is_tile, defs))
         if not uses and not defs and op.name != "func.call":
             return
-        step = Step(kind, op, uses, defs, self._frequency, self._loops, 2 * len(self.steps))
+        moves = list(zip(uses, defs, strict=True)) if uses and defs and kind is not Kind.FOREIGN else []
+        step = Step(kind, op, uses, defs, self._frequency, self._loops, 2 * len(self.steps), moves)
         self.steps.append(step)
         self.runs[-1].steps.append(step)
         for value in uses:

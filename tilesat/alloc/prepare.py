@@ -10,8 +10,10 @@ from tilesat.ir.types import I1
 
 def prepare(function: Op) -> None:
     """Afterwards each join is reached by a yield or a `cf.br`, before which copies can go."""
-    edits = Edits(function)
-    for op in list(function.walk()):
+    edits, ops = Edits(function), list(function.walk())
+    # A copy changes no value, so it matters only where it leads from one given ID to another.
+    keeps_copies = any("tile_id" in op.attrs for op in ops)
+    for op in ops:
         for region in op.regions:
             _split_edges(region)
         # Upstream gives IDs from 16 up to the tiles that it leaves in memory.
@@ -19,7 +21,7 @@ def prepare(function: Op) -> None:
             del op.attrs["tile_id"]
         if op.name == "arm_sme.zero":
             op.attrs.pop("tile_mask", None)
-        elif op.name == COPY and "tile_id" not in op.attrs:
+        elif op.name == COPY and not keeps_copies:
             edits.replaced[op.result] = op.operands[0]
             edits.removed.add(op)
         elif op.name == "arith.select" and is_tile(op.result) and op.operands[0].type == I1:

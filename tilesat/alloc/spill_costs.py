@@ -1,5 +1,6 @@
 """What it costs to keep values out of ZA, in estimated instructions."""
 
+from functools import cached_property
 from heapq import heappop, heappush
 from itertools import accumulate
 from typing import NamedTuple
@@ -53,11 +54,11 @@ class SpillCosts:
             for start, end in segments if value not in spills.in_memory else ():
                 changes[start] += width(value)
                 changes[end] -= width(value)
-        self.overfull = [cells > CELLS for cells in accumulate(changes)]
+        self.excess = [max(0, cells - CELLS) for cells in accumulate(changes)]
         self._crowded = {
             loop
             for step in flow.steps
-            if any(self.overfull[step.point : step.point + 2])
+            if any(self.excess[step.point : step.point + 2])
             for loop in step.loops
         }
         self.chosen: list[Plan] = []
@@ -65,6 +66,16 @@ class SpillCosts:
         self._in_memory = set(spills.in_memory)
         self._plans: dict[Value, Plan] = {}
         self._terms: dict[Value, tuple[float, list[tuple[Value, float]]]] = {}
+
+    @cached_property
+    def _moves(self) -> dict[tuple[Step, Value], list[tuple[Value, Value]]]:
+        """The moves of each step in which each value takes part."""
+        moves: dict[tuple[Step, Value], list[tuple[Value, Value]]] = {}
+        for step in self.flow.steps:
+            for move in step.moves:
+                for value in move:
+                    moves.setdefault((step, value), []).append(move)
+        return moves
 
     def reload_loop(self, value: Value, reader: Step) -> Loop | None:
         """The outermost loop around a reader that has room to hold the value throughout."""
@@ -135,11 +146,11 @@ class SpillCosts:
                 own += _GIVEN_PENALTY * transfer * step.frequency
             elif step.kind in (Kind.JUMP, Kind.EXIT) or (step.kind is Kind.OP and works_in_memory(step.op)):
                 own += step.frequency * self._extra_in_memory(step, value)
-                for source, target in step.moves:
+                for source, target in self._moves.get((step, value), ()):
                     if is_constant(source):
                         own += step.frequency * transfer * (value is target and is_work(source.op))
                     # A source that lives on is copied wherever it is.
-                    elif value in (source, target) and not is_live(self.ranges[source], step.point + 1):
+                    elif not is_live(self.ranges[source], step.point + 1):
                         links.append((source if value is target else target, transfer * step.frequency))
             elif value in step.uses and (loop := self.reload_loop(value, step)):
                 own += 0 if loop in loops else transfer * loop.frequency
