@@ -79,9 +79,11 @@ def _is_predicates(type_: Type, sizes: tuple[int, ...] = (1, 2, 4, 8, 16)) -> bo
 def is_llvm(type_: Type) -> bool:
     if isinstance(type_, OpaqueType):
         return type_.text.startswith("!llvm.")
+    if isinstance(type_, StructType):
+        return all(map(is_llvm, type_.fields))
     if is_line(type_):
         type_ = type_.element
-    return isinstance(type_, StructType) or is_sized_integer(type_) or is_float(type_) or type_ == POINTER
+    return is_sized_integer(type_) or is_float(type_) or type_ == POINTER
 
 
 def _is_pointer(type_: Type) -> bool:
@@ -144,7 +146,7 @@ CONSTRAINTS = {
     "svbool": Constraint("vector<[16]xi1>", lambda t: is_line(t) and _is_predicates(t, (16,))),
     "llvm": Constraint("a type that LLVM has", is_llvm),
     "llvm_vector": Constraint("a vector that LLVM has", lambda t: is_line(t) and is_llvm(t)),
-    "struct": Constraint("an !llvm.struct", lambda t: isinstance(t, StructType)),
+    "struct": Constraint("an !llvm.struct", lambda t: isinstance(t, StructType) and is_llvm(t)),
     "pointer": Constraint("a pointer", _is_pointer),
     "pointers": Constraint("a pointer or a vector of them", lambda t: is_llvm(t) and _is_pointer(lane(t))),
     **{name: _exactly(type_) for name, type_ in FIXED_TYPES.items()},

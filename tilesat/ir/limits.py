@@ -8,4 +8,4 @@ ALIAS_BYTES = 64 << 20  # the text that all uses of aliases stand for
 VECTOR_ELEMENTS = 1 << 22  # at vscale 1
 RANK = 16
 INTEGER_BITS = 1024
-RESULTS = 1 << 16  # of one op
+RESULTS = 1 << 20  # of all ops together

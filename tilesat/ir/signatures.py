@@ -57,4 +57,4 @@ def _check_types(op: Op, declaration: Declaration, groups: dict[str, list[Value]
             if needed is None:
                 raise op.error(f"cannot take {basis} for its {source}")
             if value.type is not needed and value.type != needed:
-                raise op.error(f"needs its {name} to be {needed}, to go with its {source}, not {value.type}")
+                raise op.error(f"has {value.type} for its {name}, but its {source} calls for {needed}")

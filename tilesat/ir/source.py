@@ -14,11 +14,12 @@ _BYTECODE_MAGIC = b"ML\xefR"
 
 
 class Span(NamedTuple):
-    """A part of a text, and the line that it starts on."""
+    """A part of a text, with the line that it starts on and the offset of the newline before that."""
 
     start: int
     end: int
     line: int = 1
+    newline: int = -1
 
 
 def check_size(size: int, file: str) -> None:
@@ -46,9 +47,10 @@ def read_source(path: str | PathLike[str]) -> str:
 
 def split_source(text: str) -> list[Span]:
     """The parts between `// -----` markers, for `parse(text, span=...)`."""
-    spans, start, line = [], 0, 1
+    spans, start, line, newline = [], 0, 1, -1
     for marker in re.finditer(f"{SPLIT_MARKER}(?!-)", text):
-        spans.append(Span(start, marker.start(), line))
+        spans.append(Span(start, marker.start(), line, newline))
         line += text.count("\n", start, marker.end())
+        newline = max(newline, text.rfind("\n", start, marker.end()))
         start = marker.end()
-    return [*spans, Span(start, len(text), line)]
+    return [*spans, Span(start, len(text), line, newline)]

@@ -45,11 +45,13 @@ class _Verifier:
         if declaration is None:
             if op.name.partition(".")[0] in COMPLETE_DIALECTS:
                 raise op.error("is not an op of its dialect")
+            symbols, self.symbols = self.symbols, _symbols_of(op) or self.symbols
             for region in op.regions:
                 self.check_region(region, op, ordered=len(region) > 1)
+            self.symbols = symbols
             return
         check_declaration(op, declaration)
-        if declaration.parents and parent is not None and parent.name not in declaration.parents:
+        if declaration.parents and parent is not None and not _may_hold(parent, op, declaration):
             raise op.error(f"must be directly inside {' or '.join(declaration.parents)}")
         if self.fill_defaults and (declaration.defaults or declaration.constant_defaults):
             op.attrs = declaration.attributes_of(op)
@@ -104,6 +106,13 @@ class _Verifier:
                 raise op.error("must be the last op of its block")
 
 
+def _may_hold(parent: Op, op: Op, declaration: Declaration) -> bool:
+    """An undeclared op might be a table of symbols, or take its own dialect's terminator."""
+    if parent.name in DECLARATIONS:
+        return parent.name in declaration.parents
+    return "sym_name" in op.attrs or parent.name.partition(".")[0] == op.name.partition(".")[0]
+
+
 def _definitions(block: Block) -> list[Value]:
     return block.args + [value for op in block.ops for value in op.results]
 
@@ -122,9 +131,9 @@ def _check_branches(region: Region, parent: Op, needs_terminators: bool) -> None
             raise last.error("may branch only to a block of its own region, and not to the first")
 
 
-def _symbols_of(module: Op) -> dict[str, Op]:
+def _symbols_of(table: Op) -> dict[str, Op]:
     symbols: dict[str, Op] = {}
-    for block in module.blocks():
+    for block in table.blocks():
         for op in block.ops:
             name = op.attrs.get("sym_name")
             if isinstance(name, str) and symbols.setdefault(name, op) is not op:

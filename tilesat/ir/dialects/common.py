@@ -114,7 +114,7 @@ def check_operands(terminator: Op, values: Sequence[Value], needed: Sequence[Typ
 
 
 def takes(*allowed: str) -> Rule:
-    """For an instruction with few forms: each is its last operand's and its result's shapes, as `16xi8 4xi32`."""
+    """The forms of an instruction: its last operand's and its result's shapes, as in `16xi8 4xi32`."""
     forms = [tuple(f"vector<{shape}>" for shape in form.split()) for form in allowed]
 
     def rule(op: Op) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tilesat.ir.attribute_kinds import DICTIONARIES, PRESENCE, SYMBOL_NAME, SYMBOL_USE, VISIBILITY, TypeValue
+from tilesat.ir.constraints import CONSTRAINTS, is_llvm
 from tilesat.ir.core import Op
 from tilesat.ir.declarations import declare
 from tilesat.ir.dialects.common import YIELD, check_operands, mismatch, result_must_be, types_of
@@ -78,6 +79,9 @@ def _function(op: Op) -> str | None:
             return f"needs {len(types)} dictionaries in {name}"
         if any("." not in key for dictionary in op.attrs.get(name, ()) for key in dictionary):
             return "needs a dialect's prefix on each attribute of an argument or result"
+    for argument, attrs in zip(type_.inputs, op.attrs.get("arg_attrs", ()), strict=False):
+        if "llvm.noalias" in attrs and is_llvm(argument) and not CONSTRAINTS["pointer"].accepts(argument):
+            return f"cannot mark {argument} as llvm.noalias"
     if not op.regions[0]:
         return (
             "needs a body, or to be private" if op.attrs.get("sym_visibility", "public") == "public" else None

@@ -179,7 +179,8 @@ def _read_generic_tail(parser: Parser, draft: Draft) -> None:
 
 
 def _write_generic_tail(printer: Printer, op: Op) -> str:
-    return f"{printer.other_attributes(op, ' attrs =')} {printer.region(op.regions[0])}{_write_results(printer, op)}"
+    attrs = printer.other_attributes(op, " attrs =")
+    return f"{attrs} {printer.region(op.regions[0])}{_write_results(printer, op)}"
 
 
 _SIGNATURE = "inputs*:any outputs*:any -> result_tensors*:tensor"

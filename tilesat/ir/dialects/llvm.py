@@ -9,6 +9,7 @@ from tilesat.ir.attribute_kinds import (
     PRESENCE,
     TEXT,
     TYPE,
+    Choice,
     Flags,
     Integers,
 )
@@ -20,7 +21,7 @@ from tilesat.ir.dialects.common import mismatch, result_must_be
 from tilesat.ir.syntax.formats import Draft, Piece
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
-from tilesat.ir.types import I32, INDEX, POINTER, ScalarType, StructType, Type, VectorType, element_of
+from tilesat.ir.types import I32, I64, INDEX, POINTER, ScalarType, StructType, Type, VectorType, element_of
 
 # Bit 0 is inbounds, which implies nusw in bit 1.
 _NO_WRAP = {"inbounds": 3, "nusw": 2, "nuw": 4}
@@ -89,6 +90,8 @@ def _element_pointer(op: Op) -> str | None:
     indices, element = op.attrs["rawConstantIndices"], op.attrs["elem_type"]
     if indices.count(None) != len(op.many("dynamicIndices")):
         return f"needs {indices.count(None)} operands for its indices"
+    if op.attrs.get("noWrapFlags", 0) not in (0, 2, 3, 4, 6, 7):
+        return "has unknown noWrapFlags"
     if not is_llvm(element) or (len(indices) > 1 and isinstance(element, ScalarType)):
         return f"cannot index {element}"
     return None
@@ -109,7 +112,7 @@ _ACCESS = {
     "alignment": INT64.optional(),
     "volatile_": PRESENCE,
     "nontemporal": PRESENCE,
-    "ordering": INT64.optional(0),
+    "ordering": Choice(I64, "not_atomic").optional("not_atomic"),
 }
 _ALIGNED = {"alignment": INT32}
 _CAST = " $arg{} : @arg to @res"

@@ -4,7 +4,6 @@ from tilesat.ir.attribute_kinds import (
     ALIGNMENT,
     BOOLEAN,
     INT32,
-    INT64,
     LITERAL,
     PRESENCE,
     SYMBOL_NAME,
@@ -23,7 +22,7 @@ from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.syntax.spelling import literal_text
 from tilesat.ir.types import MemRefType, TensorType
 
-ACCESS_HINTS = {"nontemporal": BOOLEAN.optional(False), "alignment": ALIGNMENT}
+ACCESS_HINTS = {"nontemporal": BOOLEAN.optional(), "alignment": ALIGNMENT}
 
 
 def _allocation(op: Op) -> str | None:
@@ -34,7 +33,7 @@ def _allocation(op: Op) -> str | None:
     symbols = (*memref.layout.strides, memref.layout.offset).count(None) if memref.layout else 0
     if len(op.many("symbolOperands")) != symbols:
         return f"needs {symbols} symbols for the layout of {memref}"
-    return "cannot have a negative alignment" if op.attrs.get("alignment", 0) < 0 else None
+    return None
 
 
 def _copy(op: Op) -> str | None:
@@ -88,7 +87,7 @@ declare(
     "memref.{alloc alloca}",
     "dynamicSizes*:index symbolOperands*:index -> memref:memref",
     "($dynamicSizes)<<[$symbolOperands]>>{} : @memref",
-    {"alignment": INT64.optional()},
+    {"alignment": ALIGNMENT},
     _allocation,
     effect="ordered",
     segments=True,

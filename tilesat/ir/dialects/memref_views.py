@@ -1,5 +1,6 @@
 """Memrefs that share another's memory, and the shapes and strides that they must have."""
 
+import math
 from functools import reduce
 
 from tilesat.ir.attribute_kinds import INTEGER_LIST, MAP, MIXED_INTEGERS, ArrayOf
@@ -103,7 +104,7 @@ def _grouping(groups: Reassociation, collapsed: Sizes, expanded: Sizes, expandin
         return "can only add or drop dimensions of size 1 at rank 0"
     for size, group in zip(collapsed, groups, strict=True):
         parts = [expanded[dim] for dim in group]
-        if size != (None if None in parts else reduce(_times, parts, 1)):
+        if size != (None if None in parts else math.prod(part or 0 for part in parts)):
             return (
                 f"cannot {'split a dimension into' if expanding else 'merge'} {list(group)} with these sizes"
             )
@@ -187,8 +188,8 @@ declare(
 declare(
     "memref.reinterpret_cast",
     f"source:any_memref {_WINDOW}",
-    " $source to offset: $static_offsets/offsets, sizes: $static_sizes/sizes, strides: $static_strides/strides"
-    "{} : @source to @result",
+    " $source to offset: $static_offsets/offsets, sizes: $static_sizes/sizes,"
+    " strides: $static_strides/strides{} : @source to @result",
     _STATIC_WINDOW,
     all_of(_same_contents, _reinterpret_cast),
     segments=True,

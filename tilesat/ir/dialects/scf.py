@@ -47,7 +47,8 @@ def _carried(
 
 
 def _write_assignments(printer: Printer, arguments: Sequence[Value], starts: Sequence[Value]) -> str:
-    return f"({listed(f'{printer.value(a)} = {printer.value(s)}' for a, s in zip(arguments, starts, strict=True))})"
+    pairs = zip(map(printer.value, arguments), map(printer.value, starts), strict=True)
+    return f"({listed(map(' = '.join, pairs))})"
 
 
 def _read_for(parser: Parser, draft: Draft) -> None:
@@ -165,7 +166,7 @@ declare(
     "results*:any",
     "{}<< $results : @results>>",
     effect="terminator",
-    parents=("scf.for", "scf.if", "scf.while", "scf.execute_region", "scf.index_switch"),
+    parents=("scf.for", "scf.if", "scf.while"),
 )
 declare(
     "scf.condition",

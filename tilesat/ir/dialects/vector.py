@@ -75,7 +75,7 @@ def _contract(op: Op) -> str | None:
 
 
 def check_scalable_iterators(op: Op) -> None:
-    """MLIR's verifier lets a contraction's iterator be scalable in only some operands, which means nothing."""
+    """MLIR lets a contraction's iterator be scalable in only some operands, which means nothing."""
     extents = _extents(op)
     for map_, value in zip(op.attrs["indexing_maps"], op.operands, strict=True):
         if _dims(value) != tuple(extents[dim] for dim in map_.picks):

@@ -207,8 +207,10 @@ declare(
 )
 declare(
     "vector.scatter",
-    "base:shaped offsets*:index indices:offsets mask:=mask(valueToStore) valueToStore:vector -> result?:tensor",
-    " $base[$offsets] [$indices], $mask, $valueToStore{} : @base, @indices, @mask, @valueToStore<< -> @result>>",
+    "base:shaped offsets*:index indices:offsets mask:=mask(valueToStore) valueToStore:vector"
+    " -> result?:tensor",
+    " $base[$offsets] [$indices], $mask, $valueToStore{}"
+    " : @base, @indices, @mask, @valueToStore<< -> @result>>",
     _ALIGNED,
     all_of(_GATHERED, _written_tensor),
     effect="writes:base",

@@ -2,7 +2,6 @@
 
 import math
 
-from tilesat.ir import limits
 from tilesat.ir.attribute_kinds import INT64, INTEGER_LIST, INTEGERS, MIXED_INTEGERS
 from tilesat.ir.constraints import lane
 from tilesat.ir.core import Op
@@ -144,8 +143,6 @@ def _one_for_each_lane(values: list[Type], vector: Type) -> str | None:
 
 def _read_element_types(parser: Parser, draft: Draft) -> None:
     draft.types["elements"] = _elements(draft.groups["source"][0].type)
-    if len(draft.types["elements"]) > limits.RESULTS:
-        raise parser.error(f"an op has more than the limit of {limits.RESULTS} results")
 
 
 _POSITION = {"static_position": MIXED_INTEGERS}

@@ -8,7 +8,7 @@ from tilesat.ir.source import Span
 from tilesat.ir.syntax.lexer import STRING, SUFFIX_NAME, Lexer
 from tilesat.ir.syntax.spelling import attribute_text
 
-_LANDMARK = re.compile(rf'{STRING}|[#!]{SUFFIX_NAME}<?|->|[<>]=|//[^\n]*|["<>()\[\]{{}}]', re.ASCII)
+_LANDMARK = re.compile(rf'{STRING}|[#!]{SUFFIX_NAME}<?|->|[<>]=|//[^\r\n]*|["<>()\[\]{{}}]', re.ASCII)
 _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
@@ -43,7 +43,8 @@ class AliasParser(Lexer):
 
     def bracketed(self, expand: bool = True) -> str:
         """The text from the opening bracket here to its partner."""
-        pieces, copied = [], self.start
+        pieces: list[str] = []
+        copied = self.start
         opened: list[str] = []
         for match in _LANDMARK.finditer(self.text, copied, self.stop):
             mark = match[0]

@@ -13,7 +13,7 @@ T = TypeVar("T")
 BARE_NAME = r"[A-Za-z_][\w$.]*+"
 SUFFIX_NAME = r"(?:\d++|[A-Za-z_$.-][\w$.-]*+)"
 STRING = r'"(?:[^"\\\n]++|\\(?:["\\nt]|[0-9a-fA-F]{2}))*+"'
-BLANK = r"\s*+(?://[^\n]*+\s*+)*+"
+BLANK = r"\s*+(?://[^\r\n]*+\s*+)*+"
 # A simple shaped type or affine map is one token, so that a repeat of it costs one look-up.
 _TOKEN = re.compile(
     rf"""{BLANK}(
@@ -36,7 +36,7 @@ class Lexer:
     def __init__(self, text: str, file: str, span: Span) -> None:
         self.text, self.file, self.stop = text, file, span.end
         self.depth = self.deepest = 0
-        self._known = (span.start, span.line, text.rfind("\n", 0, span.start))
+        self._known = (span.start, span.line, span.newline)
         self.token, self.end = "", span.start
         self.advance()
 

@@ -14,13 +14,15 @@ from tilesat.ir.syntax.lexer import is_bare_name
 from tilesat.ir.syntax.scopes import Argument, Scope, ScopeParser
 from tilesat.ir.types import I32, Type
 
-SEGMENT_SIZES = Integers(I32)
+_SEGMENT_SIZES = Integers(I32)
+_TOO_MANY_RESULTS = f"the ops have more than the limit of {limits.RESULTS} results"
 
 
 class Parser(ScopeParser):
     def __init__(self, text: str, file: str, span: Span, allow_unregistered: bool) -> None:
         super().__init__(text, file, span)
         self.allow_unregistered = allow_unregistered
+        self.results = 0
         # Ops whose bodies are implied, with the regions that the text gave them.
         self.spelled_bodies: list[tuple[Op, list[Region]]] = []
 
@@ -73,6 +75,9 @@ class Parser(ScopeParser):
         op, types = self._generic(location) if self.token[:1] == '"' else self._custom(location)
         if self.token == "loc":
             self.skip_location()
+        self.results += len(types)
+        if self.results > limits.RESULTS:
+            raise self.error(_TOO_MANY_RESULTS, start)
         if not names:
             op.results = [Value(type_, op) for type_ in types]
         elif len(names) == len(types):
@@ -93,7 +98,9 @@ class Parser(ScopeParser):
                 self.advance()
                 start, count = self.start, self.natural()
                 if not 0 < count <= limits.RESULTS - len(names) + 1:
-                    raise self.error(f"an op names from 1 to {limits.RESULTS} results", start)
+                    raise self.error(
+                        _TOO_MANY_RESULTS if count else "a name stands for at least one result", start
+                    )
                 names += [f"{name}#{number}" for number in range(1, count)]
             if self.token != ",":
                 self.expect("=")
@@ -212,7 +219,7 @@ def _group_sizes(op: Op, declaration: Declaration) -> tuple[int, ...]:
     """The verifier finds any that do not suit their group."""
     groups = declaration.operands
     if declaration.segments:
-        sizes = SEGMENT_SIZES.plain(op.attrs.pop("operandSegmentSizes", None))
+        sizes = _SEGMENT_SIZES.plain(op.attrs.pop("operandSegmentSizes", None))
         if sizes is None or len(sizes) != len(groups):
             raise op.error(f"needs operandSegmentSizes, an array<i32> of {len(groups)} sizes")
         return tuple(size or 0 for size in sizes)

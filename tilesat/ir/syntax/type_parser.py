@@ -10,7 +10,7 @@ from tilesat.ir.attributes import AffineMap
 from tilesat.ir.source import Span
 from tilesat.ir.syntax.aliases import AliasParser
 from tilesat.ir.syntax.lexer import BLANK
-from tilesat.ir.syntax.spelling import attribute_text
+from tilesat.ir.syntax.spelling import attribute_text, listed
 from tilesat.ir.types import (
     Dim,
     FunctionType,
@@ -25,10 +25,13 @@ from tilesat.ir.types import (
     VectorType,
 )
 
-_COMMON = (
-    *(types.I1, types.I8, types.I16, types.I32, types.I64, types.I128, types.INDEX),
-    *(types.F16, types.BF16, types.F32, types.F64),
-)
+_COMMON = {
+    type_.name: type_
+    for type_ in (
+        *(types.I1, types.I8, types.I16, types.I32, types.I64, types.I128, types.INDEX),
+        *(types.F16, types.BF16, types.F32, types.F64),
+    )
+}
 _INTEGER = re.compile(r"([su]?i)(\d+)", re.ASCII)
 _OTHER_FLOAT = re.compile(r"tf32|f80|f128|f[468]E\dM\d\w*")
 _EXTENT = re.compile(rf"{BLANK}(?:(\d+|[?*])|\[\s*(\d+)\s*\]){BLANK}x", re.ASCII)
@@ -37,7 +40,7 @@ _EXTENT = re.compile(rf"{BLANK}(?:(\d+|[?*])|\[\s*(\d+)\s*\]){BLANK}x", re.ASCII
 class TypeParser(AliasParser, ABC):
     def __init__(self, text: str, file: str, span: Span) -> None:
         super().__init__(text, file, span)
-        self.known_types: dict[str, Type] = {str(type_): type_ for type_ in _COMMON}
+        self.known_types: dict[str, Type] = dict(_COMMON)
 
     @abstractmethod
     def attribute(self) -> Any: ...
@@ -85,7 +88,10 @@ class TypeParser(AliasParser, ABC):
             return self._named_type()
         if token in ("complex", "tuple"):
             self.advance()
-            return OpaqueType(f"{token}<{', '.join(map(str, self.enclosed('<', self.type)))}>")
+            start, parts = self.start, self.enclosed("<", self.type)
+            if token == "complex" and not (len(parts) == 1 and isinstance(parts[0], ScalarType)):
+                raise self.error("a complex number is made of one integer or float type", start)
+            return OpaqueType(f"{token}<{listed(parts)}>")
         if token == "none":
             return OpaqueType(self.advance())
         if _OTHER_FLOAT.fullmatch(token):
