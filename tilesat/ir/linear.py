@@ -72,7 +72,7 @@ class Linear(NamedTuple):
 
     def factor(self, symbol: Symbol) -> int:
         for known, factor in self.terms:
-            if known is symbol:
+            if known is symbol or known == symbol:
                 return factor
         return 0
 

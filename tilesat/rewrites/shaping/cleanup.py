@@ -152,3 +152,7 @@ def clean_up(function: Op) -> None:
     for op in function.walk():
         op.operands = [simplifier.current(operand) for operand in op.operands]
     _sweep(function, set())
+
+
+def remove_unused(function: Op) -> None:
+    _sweep(function, set())

@@ -1,0 +1,1 @@
+"""The static side of terms: indices, limits, register layouts and routes between layouts."""

@@ -1,0 +1,1 @@
+"""Rewrites what has no term into what has, mostly by way of stack slots and scalar loops."""

@@ -1,0 +1,69 @@
+"""Producers offer the layouts that they make cheaply, and shuffles lead from a request to an offer."""
+
+from tilesat.ir.linear import VSCALE, ZERO, Linear
+from tilesat.ir.types import Dim
+from tilesat.rewrites.algebra.routes import routes
+from tilesat.rewrites.algebra.symbols import Clamped, Counter, is_within, unknowns
+from tilesat.rewrites.algebra.windows import Layout, Window, leading, power_of_two_above, unit
+from tilesat.rewrites.definition import Answer, Answers, Rule, Unmet, require, rule
+from tilesat.rewrites.terms.language import Term, Var, this, variables
+from tilesat.rewrites.terms.logical import Binary, Carried, Chosen, Final, Offer, Select, View
+from tilesat.rewrites.terms.machine import Indexed, Pick, Shuffle
+
+g, i, m, o, s, u, v, w, x, y = variables("g i m o s u v w x y")
+
+
+@rule(View(v, x) >> Shuffle(g, View(u, x), View(w, x)), given=Offer(o, x))
+def shuffle_from_offer(v: Window, o: Layout) -> Answers:
+    """A shuffle permutes the bits of the lane's number, and trades one for the choice of operand."""
+    for g, u, w in routes(v, o):
+        yield dict(g=g, u=u, w=w)
+
+
+@rule(View(v, x) >> Pick(i, View(w, x)), given=Offer(o, x))
+def lane_of_offer(v: Window, o: Layout) -> Answer:
+    """One element is a lane of the scalable register that starts a little before it."""
+    require(v.rows is None and v.is_uniform and v.is_static, "one element at a static index")
+    require(o.segment is not None and o.bits, "a scalable offer")
+    register, lane = v.laid_out(Layout(o.bits, o.segment)), 0
+    for bit, step in enumerate(o.bits):
+        if any(step) and v.origin[leading(step)].constant // step[leading(step)] % 2:
+            register, lane = register.shifted(step, Linear(-1)), lane + (1 << bit)
+    return dict(i=Indexed(v.type, Linear(lane)), w=register)
+
+
+@rule(View(v, x) >> Pick(i, View(w, x)))
+def lane_at_index(v: Window) -> Answer:
+    """One element at a run-time index is a lane of the register that spans the index's range."""
+    require(v.rows is None and not v.is_static and v.is_uniform, "one element at a run-time index")
+    dim = max(dim for dim, at in enumerate(v.origin) if unknowns([at]))
+    symbol = unknowns([v.origin[dim]])[-1]
+    if not isinstance(symbol, Counter | Clamped):
+        raise Unmet("an index with a known range")
+    per_vscale = symbol.top.factor(VSCALE)
+    lanes = Dim(power_of_two_above(per_vscale or symbol.top.constant + 1), bool(per_vscale))
+    require(is_within(Linear.of(symbol), lanes) and lanes.size <= 64, "a range that a few registers hold")
+    step = unit(len(v.origin), dim, v.origin[dim].factor(symbol))
+    register = v.shifted(step, ZERO - Linear.of(symbol)).laid_out(Layout.along(step, lanes))
+    return dict(i=Indexed(v.type, Linear.of(symbol)), w=register)
+
+
+def _passing(whole: Term, source: Var) -> Rule:
+    name = f"offer-{whole.op.name.lower()}-{whole.op.children[whole.children.index(source)]}"
+
+    @rule(whole >> Offer(o, this), given=Offer(o, source), name=name)
+    def passing() -> None:
+        """What passes a value on can keep it in the layout in which it was made."""
+
+    return passing
+
+
+PASSING = [
+    _passing(Carried(s, x, y), y),
+    _passing(Final(s, x, y), y),
+    _passing(Chosen(s, x, y), x),
+    _passing(Chosen(s, x, y), y),
+    _passing(Select(m, x, y), x),
+    _passing(Binary(s, x, y), x),
+    _passing(Binary(s, x, y), y),
+]

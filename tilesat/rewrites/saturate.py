@@ -1,0 +1,197 @@
+"""Runs egglog one iteration at a time, and answers its rules' questions in between."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from threading import get_ident
+from typing import Any, NamedTuple
+
+from tilesat.ir.errors import TilesatError
+from tilesat.rewrites.bindings import bindings
+from tilesat.rewrites.definition import MOST_OUTPUTS, Phase, Rule, Unmet
+from tilesat.rewrites.egraph import EGraph, Firing, Iteration, Node
+from tilesat.rewrites.program import commands, logged
+from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Term
+from tilesat.rewrites.terms.logical import LOGICAL
+from tilesat.targets import Target
+
+_OP_NUMBERS = {op: number for number, op in enumerate(LOGICAL)}
+_QUESTION = re.compile(r"\(Ask ([\d ]+)\)")
+
+
+class Budget(NamedTuple):
+    """When to stop. The defaults grow with the input, and are far above what kernels need."""
+
+    nodes: int | None = None
+    iterations: int | None = None
+
+
+class _Attributes:
+    """Numbers for Python values. Tuples of different classes are kept apart."""
+
+    def __init__(self, values: Sequence[object] = (None,)) -> None:
+        self.values: list[Any] = list(values)
+        self.numbers = {(type(value), value): number for number, value in enumerate(values)}
+
+    def __call__(self, value: object) -> int:
+        number = self.numbers.setdefault((type(value), value), len(self.values))
+        if number == len(self.values):
+            self.values.append(value)
+        return number
+
+
+class _Engine:
+    """An egglog instance with a set of rules loaded. Each use is undone by `pop`."""
+
+    def __init__(self, rules: tuple[Rule, ...], keep_all: bool) -> None:
+        self.egglog = bindings().EGraph()
+        self.literals = _Attributes()
+        self._parsed: dict[str, list[Any]] = {}
+        for command in commands(rules, self.literals, keep_all):
+            self.egglog.run_program(*self.egglog.parse_program(command))
+
+    def run(self, text: str) -> Any:
+        if text not in self._parsed:
+            self._parsed[text] = self.egglog.parse_program(text)
+        return self.egglog.run_program(*self._parsed[text])
+
+    def insert(self, table: str, rows: Iterable[Iterable[object]], file: Path) -> None:
+        file.write_text("".join(["\t".join(map(str, row)) + "\n" for row in rows]))
+        self.egglog.run_program(bindings().Input(bindings().PanicSpan(), table, str(file)))
+
+
+@lru_cache(maxsize=16)
+def _engine(rules: tuple[Rule, ...], keep_all: bool, _thread: int) -> _Engine:
+    return _Engine(rules, keep_all)
+
+
+def _numbered(roots: Iterable[Term]) -> dict[Term, int]:
+    numbers: dict[Term, int] = {}
+    pending = list(roots)[::-1]
+    while pending:
+        term = pending.pop()
+        if term not in numbers:
+            numbers[term] = len(numbers)
+            pending += term.children
+    return numbers
+
+
+class _Saturation:
+    def __init__(self, engine: _Engine, rules: tuple[Rule, ...], target: Target, file: Path) -> None:
+        self.engine, self.rules, self.target, self.file = engine, rules, target, file
+        self.attributes = _Attributes(engine.literals.values)
+        self.asked: set[str] = set()
+        self.refusals: list[tuple[Rule, tuple[Any, ...], str]] = []
+        self.iterations: list[Iteration] = []
+
+    def load(self, terms: dict[Term, int]) -> None:
+        rows = (
+            [_OP_NUMBERS[term.op], number, self.attributes(term.attribute)]
+            + [terms[child] for child in term.children]
+            + [0] * (MOST_CHILDREN - len(term.children))
+            for term, number in terms.items()
+        )
+        self.engine.insert("Row", rows, self.file)
+        self.engine.run("(run load 1)")
+
+    def answer(self, question: tuple[int, ...]) -> list[list[int]]:
+        rule, values, intern = self.rules[question[0]], self.attributes.values, self.attributes
+        inputs = tuple([values[number] for number in question[1 : 1 + len(rule.inputs)]])
+        try:
+            answers = rule.answers(inputs, self.target)
+        except Unmet as unmet:
+            self.refusals.append((rule, inputs, unmet.args[0]))
+            return []
+        head, tail = [*question, len(self.iterations)], [0] * (MOST_OUTPUTS - len(rule.outputs))
+        return [head + [intern(value) for value in answer] + tail for answer in answers]
+
+    def iterate(self, phase: Phase) -> bool:
+        """One iteration. Says whether it changed anything."""
+        phases = dict.fromkeys((Phase.SIMPLIFY, phase))
+        ask = " ".join(f"(run ask{each:d})" for each in phases)
+        listing = self.engine.run(f"(run-schedule {ask}) (print-function Ask {1 << 40}) (run forget 1)")[1]
+        fresh = set(_QUESTION.findall(str(listing))) - self.asked
+        self.asked |= fresh
+        rows = [row for text in sorted(fresh) for row in self.answer(tuple(map(int, text.split())))]
+        if rows:
+            self.engine.insert("Answer", rows, self.file)
+        apply = " ".join(f"(run apply{each:d})" for each in phases)
+        changed = self.engine.run(f"(run-schedule {apply})")[0].report.updated
+        self.iterations.append(Iteration(phase.name.lower(), len(rows)))
+        return bool(changed)
+
+    def size(self) -> int:
+        sizes = self.engine.run("(print-size)")[0].sizes
+        return sum(size for name, size in sizes if name in CONSTRUCTORS)
+
+    def run(self, budget: Budget, terms: int) -> str:
+        most_nodes = 50_000 + 500 * terms if budget.nodes is None else budget.nodes
+        most_iterations = 2_000 + 10 * terms if budget.iterations is None else budget.iterations
+        for phase in Phase:
+            while True:
+                if len(self.iterations) >= most_iterations:
+                    return f"the budget of {most_iterations} iterations ran out"
+                if not self.iterate(phase):
+                    break
+                if self.size() > most_nodes:
+                    return f"the budget of {most_nodes} nodes ran out"
+        return "saturated"
+
+    def read(self, terms: dict[Term, int], stop: str) -> EGraph:
+        tables, number = self.engine.egglog.freeze().functions, self.engine.egglog.value_to_i64
+        values, rules = self.attributes.values, self.rules
+        ids: dict[Any, int] = {}
+        classes: list[list[Node]] = []
+        rows = [
+            (op, row.output, row.inputs) for name, op in CONSTRUCTORS.items() for row in tables[name].rows
+        ]
+        for _, output, _ in rows:
+            if ids.setdefault(output, len(ids)) == len(classes):
+                classes.append([])
+        for op, output, inputs in rows:
+            node = Node(op, values[number(inputs[0])], tuple([ids[child] for child in inputs[1:]]))
+            classes[ids[output]].append(node)
+        by_number = {number(row.inputs[0]): ids[row.output] for row in tables["Input"].rows}
+
+        def firings() -> list[Firing]:
+            found = []
+            for position, rule in enumerate(rules):
+                attributes, children = logged(rule)
+                for row in tables[f"Fired{position}"].rows:
+                    when, *rest = row.inputs
+                    bound = [values[number(x)] for x in rest[: len(attributes)]]
+                    bound += [ids[x] for x in rest[len(attributes) :]]
+                    found.append(
+                        Firing(rule, number(when), dict(zip(attributes + children, bound, strict=True)))
+                    )
+            return found
+
+        class_of = {term: by_number[position] for term, position in terms.items()}
+        return EGraph(classes, class_of, self.iterations, stop, self.refusals, firings)
+
+
+def saturate(
+    roots: Iterable[Term],
+    rules: Iterable[Rule],
+    target: Target,
+    budget: Budget = Budget(),  # noqa: B008
+    keep_all: bool = False,
+) -> EGraph:
+    """The e-graph of all that the rules reach. `keep_all` lets replaced terms go on matching."""
+    rules, terms = tuple(rules), _numbered(roots)
+    try:
+        engine = _engine(rules, keep_all, get_ident())
+        with tempfile.TemporaryDirectory(prefix="tilesat-") as folder:
+            engine.run("(push)")
+            saturation = _Saturation(engine, rules, target, Path(folder, "rows"))
+            saturation.load(terms)
+            graph = saturation.read(terms, saturation.run(budget, len(terms)))
+        engine.run("(pop)")
+    except BaseException as failure:
+        _engine.cache_clear()  # It may have stopped anywhere.
+        if type(failure).__name__ in ("PanicException", "EggSmolError"):
+            raise TilesatError(f"egglog failed: {failure}") from failure
+        raise
+    return graph

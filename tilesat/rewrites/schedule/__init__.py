@@ -1,0 +1,1 @@
+"""Puts the extracted nodes back into the skeleton, as tile-level MLIR."""

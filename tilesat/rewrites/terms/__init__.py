@@ -1,0 +1,1 @@
+"""The term language: logical values, requests for registers, and machine operations."""
