@@ -36,6 +36,7 @@ def _serve() -> None:
     llvm.initialize_all_asmprinters()
     for option in _OPTIONS:
         llvm.set_option("tilesat", option)
+    _compile("define i64 @f(i64 %x) { ret i64 %x }", "aarch64-linux-gnu", "obj")  # The first is the slowest.
     while True:
         try:
             request = pickle.load(sys.stdin.buffer)

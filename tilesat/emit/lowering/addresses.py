@@ -3,7 +3,7 @@
 Between passes, the address of every access is an `ADDRESS` op. `pointers` removes them all.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
@@ -63,6 +63,11 @@ def address(
     return builder.value(ADDRESS, groups, POINTER, bytes=storage_bytes(element), mode=mode)
 
 
+def terms_of(op: Op) -> Iterator[tuple[Value, Value]]:
+    """Each index of an `ADDRESS`, with its stride."""
+    return zip(op.operands[1 : 1 + op.sizes[1]], op.operands[1 + op.sizes[1] :], strict=True)
+
+
 @dataclass(eq=False, slots=True)
 class Product:
     """A product of two or more values, which a linear form takes for one symbol."""
@@ -96,8 +101,8 @@ class Polynomials:
 
     def of_address(self, op: Op) -> Linear:
         """In bytes. The pointer is one of the symbols."""
-        total, count = Linear.of(op.operands[0]), op.sizes[1]
-        for index, stride in zip(op.operands[1 : 1 + count], op.operands[1 + count :], strict=True):
+        total = Linear.of(op.operands[0])
+        for index, stride in terms_of(op):
             total = total.plus(self.multiply(self.of(index), self.of(stride)), op.attrs["bytes"])
         return total
 

@@ -40,7 +40,7 @@ def _features(op: Op, name: str) -> list[str]:
 
 
 def check_features(function: Op, target: Target) -> None:
-    streaming = is_streaming(function)
+    streaming = is_streaming(function) or "arm_streaming_compatible" in function.attrs
     for op in function.walk():
         name = op.attrs["intrin"] if op.name == "llvm.call_intrinsic" else op.name
         if name.startswith(_ARM):
@@ -48,6 +48,6 @@ def check_features(function: Op, target: Target) -> None:
                 if not target.has(feature):
                     raise op.error(f"needs the feature {feature}, which the target {target.name} lacks")
             if streaming and "neon." in name:
-                raise op.error("is a Neon instruction, and its function runs in streaming mode")
+                raise op.error("is a Neon instruction, and its function may run in streaming mode")
         if not target.scalable and uses_vector_length(op):
             raise op.error(f"needs scalable vectors, which the target {target.name} lacks")

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from tilesat.emit.lowering.accesses import mode_of
 from tilesat.emit.lowering.addresses import ADDRESS, Mode, Polynomials, address
-from tilesat.emit.lowering.memory import mode_of
 from tilesat.emit.lowering.rewriting import Handler, extent, index_cast, intrinsic, register_type, rewrite
+from tilesat.emit.lowering.tidy import is_removable
 from tilesat.emit.lowering.views import Layouts
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Op, Value
@@ -84,8 +85,15 @@ def loads_registers(op: Op) -> bool:
 
 
 def may_write(op: Op) -> bool:
-    name = op.attrs["intrin"] if op.name == "llvm.call_intrinsic" else op.name
-    return bool(op.regions) or name.startswith(("func.", "memref.")) or "store" in name or ".st" in name
+    name = op.attrs.get("intrin", op.name)
+    if name.startswith(("arm_sme.intr.", "llvm.aarch64.sme.", "llvm.aarch64.sve.")):
+        return ".st" in name
+    return name not in (
+        LOAD_REGISTERS,
+        "llvm.load",
+        "llvm.intr.masked.load",
+        "scf.yield",
+    ) and not is_removable(op)
 
 
 class _Load(NamedTuple):

@@ -28,17 +28,20 @@ _PARTIAL = frozenset(
 )
 
 
-def _is_removable(op: Op) -> bool:
+def is_removable(op: Op) -> bool:
+    """Whether an op only computes its results from its operands."""
+    if not op.results or op.regions:
+        return False
     if op.name == "llvm.call_intrinsic":
         name = op.attrs["intrin"]
         return (
             name.startswith(("llvm.aarch64.sve.", "llvm.aarch64.neon."))
             and ".ld" not in name
-            and ".st" not in name
+            and "ffr" not in name
         )
-    if op.name in (ADDRESS, SLICE, "arm_sme.get_tile"):
-        return True
-    return bool(op.results) and not op.regions and not op.name.startswith("arm_sme.") and is_pure(op)
+    return op.name in (ADDRESS, SLICE, "arm_sme.get_tile") or (
+        not op.name.startswith("arm_sme.") and is_pure(op)
+    )
 
 
 def _drop_dead(function: Op) -> None:
@@ -47,7 +50,7 @@ def _drop_dead(function: Op) -> None:
     def sweep(block: Block) -> None:
         kept = []
         for op in reversed(block.ops):
-            if not used.isdisjoint(op.results) or not _is_removable(op):
+            if not used.isdisjoint(op.results) or not is_removable(op):
                 kept.append(op)
                 used.update(op.operands)
                 for region in op.regions:
@@ -92,7 +95,7 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
         for op in ops:
             op.operands = [replaced.get(value, value) for value in op.operands]
             depth = len(scopes) - 1
-            if op.name != "arm_sme.get_tile" and _is_removable(op):
+            if op.name != "arm_sme.get_tile" and is_removable(op):
                 home = block if op in pinned or op.name in (ADDRESS, SLICE) else None
                 key = (op.name, home, op.result.type, *op.operands, *map(_hashable, op.attrs.items()))
                 if (twin := known.setdefault(key, op)) is not op:

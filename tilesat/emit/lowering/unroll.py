@@ -1,9 +1,10 @@
 """Unrolls innermost loops, so that one bump of each pointer and one branch serve several steps."""
 
 from collections.abc import Sequence
+from itertools import count
 from math import gcd
 
-from tilesat.emit.lowering.addresses import ADDRESS, Polynomials, compute, only_vscale
+from tilesat.emit.lowering.addresses import ADDRESS, Polynomials, compute, only_vscale, terms_of
 from tilesat.emit.lowering.groups import loads_registers, may_write
 from tilesat.emit.lowering.rewriting import add, compare, multiply, rewrite
 from tilesat.emit.lowering.tiles import SLICE
@@ -54,23 +55,20 @@ def _packed_strides(loop: Op, polynomials: Polynomials) -> dict[Value, int]:
     addresses = [(op.operands[0].op, len(op.results)) for op in loop.body.ops if loads_registers(op)]
     starts = {
         polynomials.of_address(address) + Linear.of(VSCALE, 16 * register): address
-        for address, count in addresses
+        for address, registers in addresses
         if address
-        for register in range(count)
+        for register in range(registers)
     }
-    guesses: dict[Value, int] = {}
-    for start, address in starts.items():
-        width = next(n for n in range(1, len(starts) + 1) if start + Linear.of(VSCALE, 16 * n) not in starts)
-        count = address.sizes[1]
-        for index, stride in zip(address.operands[1 : 1 + count], address.operands[1 + count :], strict=True):
-            if polynomials.of(index).factor(loop.body.args[0]) == 1 and polynomials.of(stride) == Linear.of(
-                stride
-            ):
-                guesses[stride] = max(guesses.get(stride, 0), width * 16 // address.attrs["bytes"])
-                if width > 2:
-                    guesses[stride] = 1 << 30
     inside = {result for op in loop.body.ops for result in op.results}.union(loop.body.args)
-    return {stride: n for stride, n in guesses.items() if n < 1 << 30 and stride not in inside}
+    widths: dict[tuple[Value, int], int] = {}  # in registers, by stride and lanes in each
+    for start, address in starts.items():
+        width = next(n for n in count(1) if start + Linear.of(VSCALE, 16 * n) not in starts)
+        for index, stride in terms_of(address):
+            unknown = stride not in inside and polynomials.of(stride) == Linear.of(stride)
+            if unknown and polynomials.of(index).factor(loop.body.args[0]) == 1:
+                key = (stride, 16 // address.attrs["bytes"])
+                widths[key] = max(widths.get(key, 0), width)
+    return {stride: width * lanes for (stride, lanes), width in widths.items() if width <= 2}
 
 
 class _Unroller:
@@ -102,7 +100,7 @@ class _Unroller:
         copies = 1 << room.bit_length() - 1
         if only_vscale(span) and not stride.terms:
             divisor = gcd(span.constant, span.factor(VSCALE), copies * stride.constant)
-            if divisor % stride.constant == 0 and (span.terms or divisor > stride.constant):
+            if divisor % stride.constant == 0 and (span.terms or divisor == copies * stride.constant):
                 copies = divisor // stride.constant
                 return self._main(builder, loop, upper, copies) if copies > 1 else None
         split = self._split(builder, lower, upper, stride * copies)
