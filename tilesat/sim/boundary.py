@@ -30,6 +30,11 @@ def exported(state: State, value: Any) -> Any:
     return value.copy() if type(value) is np.ndarray else value
 
 
+def is_scalable(type_: Type) -> bool:
+    held = type_.element if isinstance(type_, MemRefType | TensorType) else type_
+    return isinstance(held, VectorType) and held.scalable
+
+
 def _typed(given: Any, dtype: DType, shape: Sequence[int | None] | None) -> Array | None:
     """The same memory under the simulator's dtype, if it fits. Unsigned integers do."""
     if not isinstance(given, np.ndarray):
@@ -56,7 +61,7 @@ def _scalar(given: Any, type_: Type) -> Any:
     return None
 
 
-def _converted(given: Any, type_: Type, vscale: int) -> Any:
+def converted(given: Any, type_: Type, vscale: int) -> Any:
     """None if it does not fit. A memref is still an array."""
     if isinstance(type_, VectorType):
         array = _typed(given, dtype_of(type_.element), type_.shape(vscale))
@@ -105,7 +110,7 @@ class Arguments:
         self.types: list[Any] = [value.type for value in function.body.args]
         if len(given) != len(self.types):
             raise self._error(f"takes {len(self.types)} arguments, but got {len(given)}")
-        self.values = [_converted(x, type_, state.vscale) for x, type_ in zip(given, self.types, strict=True)]
+        self.values = [converted(x, type_, state.vscale) for x, type_ in zip(given, self.types, strict=True)]
         for position, value in enumerate(self.values):
             if value is None:
                 raise self._mismatch(position, given[position])
@@ -130,7 +135,7 @@ class Arguments:
 
     def _mismatch(self, position: int, given: Any) -> TilesatError:
         type_ = self.types[position]
-        scale = f" at vscale {self.state.vscale}" if "[" in str(type_).partition("strided")[0] else ""
+        scale = f" at vscale {self.state.vscale}" if is_scalable(type_) else ""
         found = (
             f"an array of {given.dtype} with shape {given.shape}" if isinstance(given, np.ndarray) else None
         )

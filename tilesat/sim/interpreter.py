@@ -6,17 +6,16 @@ from typing import Any
 import tilesat.sim.ops  # noqa: F401  (declares the meanings)
 from tilesat.ir.core import OPERAND_NAMES, Block, Op, Region, Value
 from tilesat.ir.types import VectorType
-from tilesat.sim.boundary import exported
-from tilesat.sim.errors import LimitError, SimulationError, UnsupportedError
+from tilesat.sim.boundary import exported, is_scalable
+from tilesat.sim.errors import LimitError, SimulationError, UndefinedError, UnsupportedError
 from tilesat.sim.meaning import MEANINGS, Body, Frame, Site, Step, getter
 from tilesat.sim.ops.opaque import opaque
 from tilesat.sim.residency import fetched, is_allocated, on_za
-from tilesat.sim.state import LANES_PER_STEP, Snapshot, State
+from tilesat.sim.state import LANES_PER_STEP, MOST_LANES, Snapshot, State
 from tilesat.sim.za import ZA
 
 _SHARES_ZA = ("arm_in_za", "arm_out_za", "arm_inout_za", "arm_preserves_za")
 _YIELDS = ("func.return", "scf.yield", "scf.condition", "linalg.yield", "memref.alloca_scope.return")
-_MOST_LANES = 1 << 24
 
 
 class Program:
@@ -60,6 +59,7 @@ class Program:
 class FunctionPlanner:
     def __init__(self, program: Program, function: Op) -> None:
         self.program, self.state, self.vscale = program, program.state, program.state.vscale
+        self._function = function
         self._scope = program.scopes[function]
         self._costs: dict[Block, int] = {}
 
@@ -67,6 +67,11 @@ class FunctionPlanner:
         return self._scope.get(name)
 
     def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
+        if self.state.vscale != self.vscale:
+            signature = function.attrs["function_type"]
+            types = (*signature.inputs, *signature.results)
+            if any(name in function.attrs for name in _SHARES_ZA) or any(map(is_scalable, types)):
+                raise UndefinedError("passes ZA or a scalable vector across a change of vector length")
         return self.program.call(function, arguments)
 
     def step(self, op: Op, mask: Value | None = None) -> Step:
@@ -94,8 +99,8 @@ class FunctionPlanner:
                     lanes *= size * self.vscale if scalable else size
                 total += lanes
                 self.program.held += lanes * value.type.element.bits // 8
-        if total > _MOST_LANES:
-            raise LimitError(f"makes {total:,} lanes, over the limit of {_MOST_LANES:,}").blame(op)
+        if total > MOST_LANES:
+            raise LimitError(f"makes {total:,} lanes, over the limit of {MOST_LANES:,}").blame(op)
         if total and self.program.held > self.state.limits.memory:
             raise LimitError(f"takes the vectors over the limit of {self.state.limits.memory:,} bytes").blame(
                 op
@@ -114,29 +119,31 @@ class FunctionPlanner:
 
         return watched
 
+    def _can_end_with_unknown(self, block: Block) -> bool:
+        """Upstream's tests end functions that return nothing with an unregistered op."""
+        returns = self._function.attrs["function_type"].results
+        return block in self._function.regions[0] and not returns and not block.ops[-1].successors
+
     def _block(self, block: Block) -> Body:
         """Gives what the block's terminator yields."""
         state, parameters, last = self.state, block.args, block.ops[-1]
         ops = block.ops[:-1] if last.name in _YIELDS else block.ops
         steps: list[Step] = []
-        yielded, cost = getter(last.operands), 0
+        yielded, cost = getter(last.operands if last.name in _YIELDS else ()), 0
 
         def run(frame: Frame, arguments: Sequence[Any]) -> Sequence[Any]:
             nonlocal cost
             if not cost:
                 needed = self.cost(block)
-                if last.name not in OPERAND_NAMES:
-                    raise UnsupportedError("is unknown, and ends a block").blame(last)
+                if last.name not in OPERAND_NAMES and not self._can_end_with_unknown(block):
+                    raise UnsupportedError("is unknown, so what runs after it is too").blame(last)
                 steps[:] = map(self.step, ops)
                 if state.after_op is not None:
                     steps[:] = map(self._watched, ops, steps[:])
                 cost = needed
             state.steps_left -= cost
             if state.steps_left < 0:
-                try:
-                    state.spend(0)
-                except LimitError as error:
-                    raise error.blame(last) from None
+                raise state.out_of_steps().blame(last)
             if parameters:
                 frame.update(zip(parameters, arguments))  # noqa: B905  (the keyword is slow)
             try:

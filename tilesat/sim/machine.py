@@ -12,7 +12,6 @@ from tilesat.sim.boundary import Arguments, exported
 from tilesat.sim.errors import LimitError, PoisonError, SimulationError
 from tilesat.sim.interpreter import Program
 from tilesat.sim.memrefs import MemRef
-from tilesat.sim.ops.opaque import record_effect
 from tilesat.sim.state import Effect, Limits, Snapshot, State, Unknown
 from tilesat.sim.values import Array, Poisoned
 from tilesat.sim.za import ZA
@@ -30,8 +29,9 @@ class Outcome(NamedTuple):
 class Machine:
     """Runs a module at one vector length, 128 * `vscale` bits. Every call starts afresh.
 
-    `after_op` is called after each op. `unknown` gives the results of unregistered ops and of calls to
-    functions with no body; with None, those are errors.
+    `after_op` is called after each op. Unregistered ops and calls to functions with no body go into
+    `trace`. Their results are arbitrary but repeatable, unless `unknown` is a function that gives them
+    from the op and its operands, or is None to make such ops errors.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class Machine:
         vscale: int = 1,
         limits: Limits = Limits(),  # noqa: B008  (immutable)
         after_op: Callable[[Snapshot], None] | None = None,
-        unknown: Unknown | None = record_effect,
+        unknown: Unknown = "arbitrary",
     ) -> None:
         if not isinstance(vscale, int) or not 1 <= vscale <= MAX_VSCALE:
             raise TilesatError(f"vscale must be a whole number from 1 to {MAX_VSCALE}, not {vscale!r}")

@@ -149,6 +149,10 @@ class Site:
         """Zeros of a type, which are poison if they have a source."""
         if isinstance(type_, StructType):
             return tuple(self.filled(field, source) for field in type_.fields)
+        if isinstance(type_, TensorType):
+            shape, dtype = [size or 0 for size in type_.shape or ()], dtype_of(type_.element)
+            self.state.memory.reserve_briefly(prod(shape) * dtype.itemsize)
+            return tainted(np.zeros(shape, dtype), np.uint8(source))
         if not isinstance(type_, ScalarType | VectorType):
             return tainted(0, np.uint8(source))
         value = Value(type_)

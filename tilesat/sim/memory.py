@@ -42,6 +42,13 @@ def box_of(mask: Array) -> Box | None:
     return (_remembered_box if mask.size <= 1 << 16 else _find_box)(mask.tobytes(), mask.shape)
 
 
+@lru_cache(1024)
+def _reach(size: int, shape: Shape, strides: Shape) -> tuple[int, int]:
+    """The lowest byte of a block and the one past its highest, from its first element."""
+    spans = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    return sum(span for span in spans if span < 0), size + sum(span for span in spans if span > 0)
+
+
 class Buffer:
     """`shadow` marks poison byte by byte. `gaps` marks bytes between a strided argument's elements."""
 
@@ -131,13 +138,7 @@ class Memory:
         return buffer, start
 
     def find_block(self, address: int, size: int, shape: Shape, strides: Shape) -> tuple[Buffer, int]:
-        low, high = 0, size
-        for extent, stride in zip(shape, strides, strict=True):
-            if stride < 0:
-                low += (extent - 1) * stride
-            else:
-                high += (extent - 1) * stride
-        return self.find(address, low, high)
+        return self.find(address, *_reach(size, shape, strides))
 
     def load(self, address: int, dtype: DType, lanes: int, mask: Array | None = None) -> Any:
         """Consecutive elements. Inactive lanes touch nothing and are zero."""

@@ -53,7 +53,7 @@ class MemRef(NamedTuple):
 
     def check(self, indices: Sequence[int], extents: Sequence[int], mask: Array | None = None) -> None:
         """Refuses a block that has an active lane outside some dimension. `mask` has `extents`' lanes."""
-        for index, extent, size in zip(indices, extents, self.sizes, strict=True):
+        for index, extent, size in zip(indices, extents, self.sizes):  # noqa: B905  (the keyword is slow)
             if index < 0 or index + extent > size:
                 break
         else:

@@ -1,8 +1,8 @@
 """Everything that a running program can change, apart from its SSA values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class Limits(NamedTuple):
 
 
 LANES_PER_STEP = 256
+MOST_LANES = 1 << 24  # that one op makes
 _LAST_SOURCE = 255  # shared by all the sources for which a byte has no room
 
 
@@ -49,14 +50,14 @@ class Snapshot(NamedTuple):
     value: Callable[[Value], Any]
 
 
-Unknown = Callable[["State", Op, list[Any]], list[Any]]
+Unknown = Callable[[Op, list[Any]], Sequence[Any]] | Literal["arbitrary"] | None
 
 
 @dataclass(eq=False)
 class State:
     limits: Limits
     vscale: int
-    unknown: Unknown | None
+    unknown: Unknown
     after_op: Callable[[Snapshot], None] | None
     lenient: bool = False  # whether poison may be printed
     steps_left: int = 0
@@ -79,7 +80,10 @@ class State:
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
         if self.steps_left < 0:
-            raise LimitError(f"needs more than the limit of {self.limits.steps:,} simulated steps")
+            raise self.out_of_steps()
+
+    def out_of_steps(self) -> LimitError:
+        return LimitError(f"needs more than the limit of {self.limits.steps:,} simulated steps")
 
     def spend_lanes(self, lanes: int) -> None:
         self.spend(lanes // LANES_PER_STEP)

@@ -70,6 +70,13 @@ def moved(function: Callable[..., Any], *values: Any) -> Any:
     return tuple(map(tainted, data, shadow)) if type(data) is tuple else tainted(data, shadow)
 
 
+def joined(vectors: Sequence[Any]) -> Any:
+    """End to end."""
+    if Poisoned in set(map(type, vectors)):
+        return moved(lambda *parts: np.concatenate(parts), *vectors)
+    return np.concatenate(vectors)
+
+
 def select(condition: Any, chosen: Any, other: Any) -> Any:
     """Lane by lane, on arrays. Poison in a lane that is not chosen is dropped."""
     if type(condition) is Poisoned:
@@ -131,7 +138,9 @@ def array_of(numbers: Sequence[int], dtype: DType) -> Array:
 
 
 def lane_of(scalar: Any, dtype: DType) -> Any:
-    """A scalar as an array of no dimensions."""
+    """A scalar as an array of no dimensions. An array stays as it is."""
+    if type(scalar) is np.ndarray:
+        return scalar
     if type(scalar) is Poisoned:
         return Poisoned(lane_of(scalar.data, dtype), np.asarray(scalar.shadow))
     return array_of([scalar], dtype).reshape(()) if is_raw(dtype) else np.asarray(scalar, dtype)

@@ -1,14 +1,15 @@
 """SME's ZA: one square array of bytes that the tiles of every element size share."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, repeat
+from operator import is_
 from typing import Any
 
 import numpy as np
 
 from tilesat.sim.errors import UndefinedError
 from tilesat.sim.numerics.outer_products import OuterProduct
-from tilesat.sim.values import Array, DType, Poisoned, data_of, moved, shadow_of
+from tilesat.sim.values import Array, DType, Poisoned, data_of, joined, moved, shadow_of
 
 _MOST_PENDING = 1024
 
@@ -21,9 +22,11 @@ def check_tile(tile: int, size: int) -> None:
 def _by_step(vectors: list[Any], tiles: int) -> Any:
     """Vectors listed tile after tile, as (step, tile, lane)."""
     shape = (tiles, len(vectors) // tiles, -1)
-    if type(vectors[0]) is not Poisoned and len(set(map(id, vectors))) == 1:  # as masks usually are
-        return vectors[0][None].repeat(len(vectors), axis=0).reshape(shape).swapaxes(0, 1)
-    return moved(lambda *arrays: np.concatenate(arrays).reshape(shape).swapaxes(0, 1), *vectors)
+    if all(map(is_, vectors, repeat(vectors[0]))):  # as masks usually are
+        stacked = moved(lambda x: x[None].repeat(len(vectors), axis=0), vectors[0])
+    else:
+        stacked = joined(vectors)
+    return moved(lambda x: x.reshape(shape).swapaxes(0, 1), stacked)
 
 
 class ZA:

@@ -21,7 +21,7 @@ def _wide_to_double(number: int, odd: bool) -> float:
 def _to_float(numbers: Array, dtype: DType) -> Any:
     if numbers.dtype == object:
         doubles = np.vectorize(_wide_to_double, [floats.F64])(numbers, dtype != floats.F64)
-    elif dtype != floats.BF16:
+    elif not floats.is_bfloat(dtype):
         return numbers.astype(dtype)
     elif numbers.itemsize == 8:
         low = numbers & 0xFFFFFFFF

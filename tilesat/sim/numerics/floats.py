@@ -4,12 +4,16 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from tilesat.sim.values import Array, DType, any_true, bits_dtype, bits_of
 
-BF16, F16, F32, F64 = map(np.dtype, (ml_dtypes.bfloat16, np.float16, np.float32, np.float64))
+F16, F32, F64 = map(np.dtype, (np.float16, np.float32, np.float64))
+
+
+def is_bfloat(dtype: DType) -> bool:
+    """Goes by the name, because ml_dtypes is slow to import and most programs do not need it."""
+    return bool(dtype.type.__name__ == "bfloat16")
 
 
 class Format(NamedTuple):
@@ -21,7 +25,7 @@ class Format(NamedTuple):
 
 @cache
 def format_of(dtype: DType) -> Format:
-    fraction_bits = {F16: 10, BF16: 7, F32: 23, F64: 52}[dtype]
+    fraction_bits = 7 if is_bfloat(dtype) else np.finfo(dtype).nmant
     sign, quiet = 1 << (8 * dtype.itemsize - 1), 1 << (fraction_bits - 1)
     return Format(fraction_bits, sign, quiet, sign - quiet)
 
@@ -110,7 +114,7 @@ def to_odd(nearest: Any, lost: Any) -> Array:
 
 def narrow(wide: Any, dtype: DType) -> Any:
     """Rounds once to nearest. ml_dtypes alone would round a double to bf16 twice."""
-    if dtype == BF16 and wide.dtype == F64:
+    if is_bfloat(dtype) and wide.dtype == F64:
         single = wide.astype(F32)
         wide = to_odd(single, wide - single)
     return wide.astype(dtype)
@@ -119,7 +123,7 @@ def narrow(wide: Any, dtype: DType) -> Any:
 def convert(x: Any, dtype: DType) -> Any:
     """Between float formats. A NaN is quieted and keeps the top of its payload."""
     result = narrow(x, dtype)
-    if x.dtype == dtype or (x.dtype, dtype) == (BF16, F32):  # a shift, which does not quiet
+    if x.dtype == dtype or (is_bfloat(x.dtype) and dtype == F32):  # a shift, which does not quiet
         return result
     nans = np.isnan(result)
     if not any_true(nans):

@@ -50,22 +50,24 @@ def _fma_double(a: Any, b: Any, c: Any) -> Any:
     return np.where(np.isfinite(product) & (product != 0), result, product + c)
 
 
-def _fma_any_nan(a: Any, b: Any, c: Any) -> Any:
+def _quick_fma(a: Any, b: Any, c: Any) -> Any:
+    """On singles, by rounding twice. None if that may have mattered, or if there is a NaN."""
+    total = a.astype(F64) * b.astype(F64) + c
+    result, suspects = total.astype(F32), _has_short_fraction(total)
+    return None if any_true(suspects) and any_true(suspects & (total != result)) else result
+
+
+def fma(a: Any, b: Any, c: Any, default_nans: bool = False) -> Any:
+    """a * b + c with one rounding, and with FMLA's NaNs unless all are to be the default."""
+    if c.dtype == F32 and (result := _quick_fma(a, b, c)) is not None:
+        return result
     if c.dtype == F64:
-        return _fma_double(a, b, c)
-    product = a.astype(F64) * b.astype(F64)  # exact
-    addend = c.astype(F64)
-    if c.dtype == F32:
-        total = product + addend
-        result = total.astype(F32)
-        if not any_true(_has_short_fraction(total) & (total != result)):
-            return result
-    return narrow(to_odd(*two_sum(product, addend)), c.dtype)
-
-
-def fma(a: Any, b: Any, c: Any) -> Any:
-    """a * b + c with one rounding, as FMLA gives it."""
-    result = _fma_any_nan(a, b, c)
+        result = _fma_double(a, b, c)
+    else:
+        exact_product = a.astype(F64) * b.astype(F64)
+        result = narrow(to_odd(*two_sum(exact_product, c.astype(F64))), c.dtype)
+    if default_nans:
+        return with_arm_nans(result)
     if not any_true(np.isnan(result)):
         return result
     invalid = (np.isinf(a) & (b == 0)) | (np.isinf(b) & (a == 0))
@@ -109,6 +111,6 @@ def fma_chain(acc: Array, a: Array, b: Array, active: Array | None, default_nans
                 acc = quick
                 continue
         for k in range(len(a))[steps]:
-            total = with_arm_nans(_fma_any_nan(a[k], b[k], acc)) if default_nans else fma(a[k], b[k], acc)
+            total = fma(a[k], b[k], acc, default_nans)
             acc = total if active is None else np.where(active[k], total, acc)
     return acc

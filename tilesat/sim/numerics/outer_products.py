@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tilesat.sim.numerics import bfloat
-from tilesat.sim.numerics.floats import BF16, F32, negate, with_arm_nans
+from tilesat.sim.numerics.floats import F32, is_bfloat, negate, with_arm_nans
 from tilesat.sim.numerics.fused import fma_chain
 from tilesat.sim.values import (
     Array,
@@ -90,7 +90,7 @@ class OuterProduct(NamedTuple):
             a, b = np.where(p, a, np.zeros_like(a)), np.where(q, b, np.zeros_like(b))
         for step in range(len(a)):
             rows, columns = _rows(a[step]), _columns(b[step])
-            if a.dtype == BF16:
+            if is_bfloat(a.dtype):
                 total = bfloat.accumulate(acc, bfloat.pair_sums(rows, columns)[None])
             else:
                 # Products of halves are exact as singles. Their sum is rounded, and then the total.

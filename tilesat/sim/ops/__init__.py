@@ -9,6 +9,7 @@ from tilesat.sim.ops import (  # noqa: F401
     dot_products,
     floating,
     integer,
+    intrinsic_calls,
     linalg,
     masks,
     memref,

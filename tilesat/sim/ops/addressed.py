@@ -1,17 +1,18 @@
 """Loads and stores for which `base[indices]` only names an address. The buffer is their only bound."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from tilesat.ir.core import Value
 from tilesat.ir.types import I64, MemRefType
-from tilesat.sim.meaning import Site, Step, meaning
+from tilesat.sim.meaning import Function, Site, Step, meaning
 from tilesat.sim.memory import Memory
 from tilesat.sim.memrefs import MemRef
 from tilesat.sim.numerics.conversions import converter
 from tilesat.sim.ops.transfers import on_tensors
-from tilesat.sim.values import Array, DType, Poisoned, data_of, moved, select
+from tilesat.sim.values import Array, DType, Poisoned, data_of, joined, moved, select
 
 
 def first_lanes(count: int | None, lanes: int) -> Array | None:
@@ -26,17 +27,15 @@ def load_repeated(
     return moved(lambda x: x[None].repeat(lanes // count, axis=0).ravel(), block)
 
 
-def load_group(
-    memory: Memory, address: int, dtype: DType, vectors: int, lanes: int, mask: Array | None
-) -> Any:
-    whole = memory.load(address, dtype, vectors * lanes, mask)
-    if vectors == 2 and type(whole) is not Poisoned:
-        return whole[:lanes], whole[lanes:]
-    return moved(lambda x: tuple(x.reshape(vectors, lanes)), whole)
+def group_loader(memory: Memory, dtype: DType, vectors: int, lanes: int) -> Function:
+    """From an address and one mask for them all, to consecutive vectors."""
+    split = itemgetter(*(slice(n * lanes, (n + 1) * lanes) for n in range(vectors)))
 
+    def load(address: int, mask: Array | None) -> Any:
+        whole = memory.load(address, dtype, vectors * lanes, mask)
+        return moved(split, whole) if type(whole) is Poisoned else split(whole)
 
-def joined(vectors: Any) -> Any:
-    return moved(lambda *parts: np.concatenate(parts), *vectors)
+    return load
 
 
 @meaning("tilesat.load")
@@ -66,12 +65,11 @@ def _load_repeated(site: Site) -> Step:
 
 @meaning("tilesat.load_group")
 def _load_group(site: Site) -> Step:
-    memory, dtype, vectors, lanes = site.state.memory, site.dtype(), len(site.op.results), site.lanes()
+    vectors, lanes = len(site.op.results), site.lanes()
+    load = group_loader(site.state.memory, site.dtype(), vectors, lanes)
 
     def run(count: int | None, base: MemRef, *indices: int) -> Any:
-        return load_group(
-            memory, base.address(indices), dtype, vectors, lanes, first_lanes(count, vectors * lanes)
-        )
+        return load(base.address(indices), first_lanes(count, vectors * lanes))
 
     return site.strict(run, site.operands("count", "base", "indices"))
 

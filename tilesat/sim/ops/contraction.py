@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from tilesat.ir.dialects.vector import check_scalable_iterators
 from tilesat.ir.types import element_of
+from tilesat.sim.errors import LimitError
 from tilesat.sim.meaning import Function, Site, Step, meaning
 from tilesat.sim.numerics.conversions import converter
+from tilesat.sim.numerics.fused import fma
 from tilesat.sim.numerics.reductions import combiner, fold, fold_products, neutral
-from tilesat.sim.values import Array, Shape, lanewise, moved, select
+from tilesat.sim.state import MOST_LANES
+from tilesat.sim.values import Array, Shape, all_true, lanewise, moved, select
 
 Picks = Sequence[int | None]
 
@@ -36,9 +40,11 @@ class Space:
 
         def align(x: Array) -> Array:
             x = x.transpose(axes)
-            return (x if x.size == prod(folded) else np.broadcast_to(x.reshape(shape), spread)).reshape(
-                folded
-            )
+            if x.size != prod(folded):  # it does not vary along some of the steps
+                if prod(folded) > MOST_LANES:
+                    raise LimitError(f"repeats an operand to over the limit of {MOST_LANES:,} lanes")
+                x = np.broadcast_to(x.reshape(shape), spread)
+            return x.reshape(folded)
 
         return lambda value: None if value is None else moved(align, value)
 
@@ -56,6 +62,8 @@ def space_of(maps: Sequence[Picks], shapes: Sequence[Shape]) -> Space:
 @meaning("vector.contract")
 def _contract(site: Site) -> Step:
     op, element, kind = site.op, site.element, site.op.attrs.get("kind", "add")
+    if site.vscale > 1:
+        check_scalable_iterators(op)
     maps = [affine_map.picks for affine_map in op.attrs["indexing_maps"]]
     space = space_of(maps, [site.shape(operand) for operand in op.operands])
     left, right, whole = map(space.aligner, (maps[0], maps[1], range(len(space.sizes))))
@@ -75,7 +83,7 @@ def _outerproduct(site: Site) -> Step:
     multiply, zeros = combiner("mul", element), site.filled(op.result.type)
     rows, columns = ((1, -1, 1), (1, 1, -1)) if len(site.shape()) == 2 else ((1, -1), (1, 1))
 
-    def run(lhs: Any, rhs: Any, acc: Any, mask: Any) -> Any:
+    def general(lhs: Any, rhs: Any, acc: Any, mask: Any) -> Any:
         a, b = moved(lambda x: x.reshape(rows), lhs), moved(lambda x: x.reshape(columns), rhs)
         if acc is not None:
             return fold_products(
@@ -84,9 +92,14 @@ def _outerproduct(site: Site) -> Step:
         product = moved(lambda x: x[0], lanewise(multiply, a, b))
         return product if mask is None else select(mask, product, zeros)
 
-    return site.aware(
-        site.on_arrays(run, op.operands[:2]), [*op.operands[:2], site.op.maybe("acc"), site.mask]
-    )
+    def fused(lhs: Array, rhs: Array, acc: Array, mask: Array | None) -> Any:
+        total = fma(lhs.reshape(rows[1:]), rhs, acc)
+        return total if mask is None or all_true(mask) else np.where(mask, total, acc)
+
+    acc = op.maybe("acc")
+    usual = fused if acc is not None and kind == "add" and element.is_float else general
+    run, poisoned = (site.on_arrays(each, op.operands[:2]) for each in (usual, general))
+    return site.aware(run, [*op.operands[:2], acc, site.mask], poisoned)
 
 
 @meaning("vector.reduction", "vector.multi_reduction")

@@ -6,7 +6,7 @@ from typing import Any
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.cf import branch_edges, case_values
 from tilesat.ir.types import element_of
-from tilesat.sim.errors import UndefinedError, UnsupportedError
+from tilesat.sim.errors import UndefinedError
 from tilesat.sim.meaning import MEANINGS, Frame, Site, Step, getter, meaning
 from tilesat.sim.numerics.integers import integers
 from tilesat.sim.ops.opaque import opaque
@@ -48,14 +48,6 @@ def _indirect_call(site: Site) -> Step:
     return lambda frame: _call(site, _decided(site, frame[callee]), operands)(frame)
 
 
-@meaning("llvm.call_intrinsic")
-def _call_intrinsic(site: Site) -> Step:
-    site.name = site.op.attrs["intrin"]
-    if not site.name.startswith("llvm.aarch64.") or site.name not in MEANINGS:
-        raise UnsupportedError(f"calls {site.name}, which cannot be simulated")
-    return MEANINGS[site.name](site)
-
-
 @meaning("scf.for")
 def _for(site: Site) -> Step:
     op, state = site.op, site.state
@@ -71,9 +63,8 @@ def _for(site: Site) -> Step:
         if lower < upper:
             if stride <= 0:
                 raise UndefinedError(f"has a step of {stride}, which is not positive")
-            needed = (upper - lower) // stride * cost
-            if needed > state.steps_left:
-                state.spend(needed)  # fails at once, rather than after the wait
+            if (upper - lower) // stride * cost > state.steps_left:
+                raise state.out_of_steps()  # at once, rather than after the wait
             counts = range(lower, upper, stride)
             for count in map(kind.close, counts) if unsigned else counts:
                 carried = body(frame, (count, *carried))

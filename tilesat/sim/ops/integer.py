@@ -11,7 +11,7 @@ from tilesat.ir.types import element_of
 from tilesat.sim.errors import UndefinedError
 from tilesat.sim.meaning import Function, Site, Step, is_array, meaning
 from tilesat.sim.numerics.integers import BINARY, Scalars, binary, integers, resize, undefined_where
-from tilesat.sim.values import Poisoned, select
+from tilesat.sim.values import Poisoned, lane_of, select
 
 _INDEX_NAMES = {f"index.{name[:-1]}": name for name in BINARY}
 
@@ -42,8 +42,8 @@ def guarded_binary(site: Site, name: str) -> Function:
         tests.append(lambda a, b: undo(compute(a, b), b) != a)
     if undefined is None and not tests:
         return compute
-    one = kind.close(np.ones((), np.int64) if vector else 1)
-    harmless = one if bits > 1 or not name.startswith("sh") else one ^ one
+    harmless: Any = int(not name.startswith("sh"))
+    harmless = lane_of(harmless, kind.dtype) if vector else harmless
 
     def run(a: Any, b: Any) -> Any:
         bad = False
@@ -94,7 +94,7 @@ def _select(site: Site) -> Step:
     def choose(condition: Any, chosen: Any, other: Any) -> Any:
         if type(condition) is not Poisoned:
             return chosen if condition else other
-        if type(chosen) is tuple or isinstance(chosen, tuple):
+        if isinstance(chosen, tuple):
             raise site.state.misuse(condition)
         data = chosen.data if type(chosen) is Poisoned else chosen
         return Poisoned(data, np.full(np.shape(data), condition.shadow, np.uint8))

@@ -1,6 +1,7 @@
 """`linalg`'s ops, on memrefs and tensors. An output that overlaps an input is undefined, as in BLAS."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import prod
 from typing import Any
 
@@ -10,7 +11,7 @@ from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.dialects.linalg import indexing_maps
 from tilesat.ir.types import I1, Dim, ScalarType, VectorType, element_of
 from tilesat.sim.errors import OutOfBoundsError, UndefinedError, UnsupportedError
-from tilesat.sim.meaning import Frame, Function, Site, Step, meaning
+from tilesat.sim.meaning import Body, Frame, Function, Site, Step, meaning
 from tilesat.sim.memrefs import MemRef
 from tilesat.sim.numerics.conversions import converter
 from tilesat.sim.numerics.reductions import fold_products
@@ -117,13 +118,17 @@ def _generic(site: Site) -> Step:
     maps = _maps(site.op)
     frames: list[Frame] = []
 
+    @cache
+    def prepared(shape: Shape) -> tuple[Body, dict[Value, Value]]:
+        block, captured = _on_whole_output(site.op.body, shape)
+        return site.planner.body([block]), captured
+
     def compute(*arrays: Any) -> Any:
         *inputs, output = arrays
         space, shape = _space(site, maps, arrays), data_of(output).shape
         if 0 in space.sizes:
             return output
-        block, captured = _on_whole_output(site.op.body, shape)
-        body = site.planner.body([block])
+        body, captured = prepared(shape)
         frame: Frame = {None: None}
         for outer, inner in captured.items():
             frame[inner] = moved(

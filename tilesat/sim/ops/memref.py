@@ -43,9 +43,10 @@ def _alloc(site: Site) -> Step:
 def _dealloc(site: Site) -> Step:
     def run(memref: MemRef) -> None:
         buffer = site.state.memory.owner(memref.base)
-        if buffer.kind != "heap":
+        if buffer.kind == "heap":
+            site.state.memory.free(buffer)
+        elif buffer.kind != "argument":  # which stays the caller's
             raise UndefinedError(f"frees {buffer.name}, which is not from memref.alloc")
-        site.state.memory.free(buffer)
 
     return site.strict(run)
 

@@ -9,8 +9,8 @@ from tilesat.sim.errors import UndefinedError, UnsupportedError
 from tilesat.sim.meaning import Site, Step, meaning
 from tilesat.sim.memrefs import Element
 from tilesat.sim.numerics.integers import binary
-from tilesat.sim.ops.addressed import active_lanes, first_lanes, joined, load_group, load_repeated
-from tilesat.sim.values import Array, all_true, dtype_of, lane_of, scalar_of, select
+from tilesat.sim.ops.addressed import active_lanes, first_lanes, group_loader, load_repeated
+from tilesat.sim.values import Array, all_true, dtype_of, joined, lane_of, scalar_of, select
 
 _SVE = "llvm.aarch64.sve."
 
@@ -124,12 +124,15 @@ class Counter(NamedTuple):
     size: int
     active: int | None
 
-    def mask(self, size: int, lanes: int) -> Array | None:
-        if size == self.size:
-            return first_lanes(self.active, lanes)
-        starts = np.arange(lanes) * size
-        active: Array = (starts % self.size == 0) & (self.active is None or starts < self.active * self.size)
-        return active
+
+def _mask_of(counter: Counter, size: int, lanes: int) -> Array | None:
+    """For elements of `size` bytes, which need not be the counter's own."""
+    own_size, count = counter or Counter(size, 0)  # a zero of the type is no Counter
+    if size == own_size:
+        return first_lanes(count, lanes)
+    starts = np.arange(lanes) * size
+    active: Array = (starts % own_size == 0) & (count is None or starts < count * own_size)
+    return active
 
 
 def _counter_size(site: Site) -> int:
@@ -156,11 +159,12 @@ def _load_vectors(site: Site) -> Step:
     assert isinstance(type_, StructType)
     assert isinstance(type_.fields[0], VectorType)
     dtype, (lanes,) = dtype_of(type_.fields[0].element), type_.fields[0].shape(site.vscale)
-    everything = Counter(dtype.itemsize, None)
+    everything, load = Counter(dtype.itemsize, None), group_loader(memory, dtype, vectors, lanes)
 
     def run(counter: Counter, address: int) -> Any:
-        mask = None if counter == everything else counter.mask(dtype.itemsize, vectors * lanes)
-        return load_group(memory, address, dtype, vectors, lanes, mask)
+        return load(
+            address, None if counter == everything else _mask_of(counter, dtype.itemsize, vectors * lanes)
+        )
 
     return site.strict(run)
 
@@ -172,7 +176,7 @@ def _store_vectors(site: Site) -> Step:
 
     def run(*operands: Any) -> None:
         counter, address = operands[vectors:]
-        site.state.memory.store(address, joined(operands[:vectors]), counter.mask(size, vectors * lanes))
+        site.state.memory.store(address, joined(operands[:vectors]), _mask_of(counter, size, vectors * lanes))
 
     return site.strict(run, tolerated=vectors)
 

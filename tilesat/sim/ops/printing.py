@@ -29,6 +29,8 @@ def _texts(site: Site, value: Any, element: ScalarType, unsigned: bool = False) 
     else:
         numbers = list(map(scalar_of, data.flat)) if is_raw(data.dtype) else data.ravel().tolist()
         texts = [str(number % 2**element.bits if unsigned else int(number)) for number in numbers]
+        if site.name == "@printMemrefI8":  # C++ streams take them for characters
+            texts = [chr(number % 256) for number in numbers]
     return np.where(shadow_of(value), "poison", np.array(texts, object).reshape(data.shape)).tolist()
 
 

@@ -29,6 +29,7 @@ class Block:
         self.clipped = [(dims.index(dim), dim) for dim in clipped]
         self.whole_shape = shape + self.element.shape
         self.consecutive = site.name.startswith("arm_sme.")  # as upstream lowers tile loads and stores
+        self._last_strides: tuple[Shape | None, Shape] = (None, ())
 
     def active(self, memref: MemRef, indices: Sequence[int], mask: Array | None) -> Array | None:
         """The lanes that touch memory, checked. None when that is all of them."""
@@ -46,10 +47,12 @@ class Block:
         return mask
 
     def strides(self, memref: MemRef) -> Shape:
-        strides = [memref.strides[dim] * self.element.size for dim in self.dims]
-        if self.consecutive:
-            strides[-1] = self.element.size
-        return (*strides, *self.element.strides)
+        if memref.strides != self._last_strides[0]:
+            strides = [memref.strides[dim] * self.element.size for dim in self.dims]
+            if self.consecutive:
+                strides[-1] = self.element.size
+            self._last_strides = (memref.strides, (*strides, *self.element.strides))
+        return self._last_strides[1]
 
     def read(self, padding: Any, mask: Array | None, memref: MemRef, *indices: int) -> Any:
         mask, dtype = self.active(memref, indices, mask), self.element.dtype
