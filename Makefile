@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint bench notebook clean
 
 demo: $(VENV)/has-core
-	$(BIN)/python examples/demo.py
+	$(BIN)/python -m bench.demo
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest -q -ra -n auto $(ARGS)
