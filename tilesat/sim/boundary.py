@@ -154,8 +154,8 @@ class Arguments:
             return
         arrays = [self.arrays[n] for n in positions]
         content = np.frombuffer(memoryview((ctypes.c_char * (high - low)).from_address(low)), np.uint8)
-        content.flags.writeable = all(array.flags.writeable for array in arrays)
         buffer = self.state.memory.adopt(content, f"argument {' and '.join(map(str, positions))}", "argument")
+        buffer.writable = all(array.flags.writeable for array in arrays)
         if not any(array.flags.forc and array.nbytes == high - low for array in arrays):
             gap = self.state.source(self.function, f"bytes between the elements of {buffer.name}")
             self.state.memory.reserve(high - low)
@@ -164,7 +164,7 @@ class Arguments:
                 bytes_of_lanes(
                     buffer.gaps, _address(array) - low, array.itemsize, array.shape, array.strides
                 ).fill(0)
-            buffer.shadow = buffer.gaps.copy()
+            buffer.mark(0)[...] = buffer.gaps
         for position, array in zip(positions, arrays, strict=True):
             element, layout = elements[position], self.types[position].layout
             offset = 0 if layout is None else layout.offset
@@ -182,7 +182,7 @@ class Arguments:
         memref = allocate(state.memory, type_, sizes, state.vscale, f"argument {position}", "argument")
         memref.write(state.memory, array)
         if array.size:
-            state.memory.find(memref.address())[0].bytes.flags.writeable = array.flags.writeable
+            state.memory.owner(memref.base).writable = array.flags.writeable
         self.values[position] = memref
         self._copied.append(position)
 
@@ -193,7 +193,7 @@ class Arguments:
             memref = self.values[position]
             if position in self._copied and array.flags.writeable:
                 array[...] = memref.view(memory)
-            if array.size and memory.find(memref.address())[0].shadow is not None:
+            if array.size and memory.owner(memref.base).shadow is not None:
                 contents = memref.read(memory)
                 if type(contents) is Poisoned:
                     poisoned[position] = contents

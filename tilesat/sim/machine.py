@@ -110,8 +110,8 @@ class Machine:
                 value = results[position]
                 if type(value) is MemRef:
                     results[position] = value.read(state.memory)
-                elif type(value) is not Poisoned and isinstance(type_, ScalarType) and type_.is_float:
-                    results[position] = value[()]
+                elif isinstance(value, np.ndarray | np.generic):  # ops need not tell these two apart
+                    results[position] = value[()] if isinstance(type_, ScalarType) else np.asarray(value)
             return results, arguments.finish()
         except SimulationError as error:
             raise error.blame(function) from None

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tilesat.ir.core import Block, Op, Region, Value
-from tilesat.ir.types import ScalarType, StructType, TensorType, Type, VectorType, element_of
+from tilesat.ir.types import INDEX, ScalarType, StructType, TensorType, Type, VectorType, element_of
 from tilesat.sim.state import State
 from tilesat.sim.values import (
     DType,
@@ -36,6 +36,7 @@ Operands = Sequence[Value | None]
 Meaning = Callable[["Site"], Step]
 
 MEANINGS: dict[str, Meaning] = {}  # by the name of an op, an LLVM intrinsic, or "@" and a runtime function
+_NO_RESULT = Value(INDEX)
 
 
 def meaning(*names: str) -> Callable[[Meaning], Meaning]:
@@ -83,6 +84,14 @@ def _step(run: Function, poisoned: Function, operands: Operands, results: Sequen
         def step(frame: Frame) -> None:
             x, y = frame[a], frame[b]
             frame[result] = poisoned(x, y) if type(x) is Poisoned or type(y) is Poisoned else run(x, y)
+
+    elif len(results) <= 1 and len(operands) == 3:
+        result, (a, b, c) = results[0] if results else _NO_RESULT, operands
+
+        def step(frame: Frame) -> None:
+            x, y, z = frame[a], frame[b], frame[c]
+            spoiled = type(x) is Poisoned or type(y) is Poisoned or type(z) is Poisoned
+            frame[result] = poisoned(x, y, z) if spoiled else run(x, y, z)
 
     else:
         get = getter(operands)

@@ -14,6 +14,14 @@ _WINDOW_BITS = 40
 _BOOKKEEPING = 512  # bytes charged for any buffer, so that endless empty ones meet the limit too
 
 
+class Ramp(NamedTuple):
+    """Evenly spaced addresses. A load from them gives a row for each."""
+
+    start: int
+    step: int
+    rows: int
+
+
 class Box(NamedTuple):
     """The smallest box around a mask's true lanes. `holes` is the mask inside it, unless solid."""
 
@@ -50,24 +58,31 @@ def _reach(size: int, shape: Shape, strides: Shape) -> tuple[int, int]:
 
 
 class Buffer:
-    """`shadow` marks poison byte by byte. `gaps` marks bytes between a strided argument's elements."""
+    """`shadow` marks poison byte by byte. `gaps` marks bytes between a strided argument's elements.
 
-    __slots__ = ("address", "bytes", "gaps", "kind", "name", "shadow", "size")
+    `raw` and `marks` are the same memory as `bytes` and `shadow`, in forms that are quicker to slice.
+    """
+
+    __slots__ = ("address", "bytes", "gaps", "kind", "marks", "name", "raw", "shadow", "size", "writable")
 
     def __init__(self, address: int, content: Array, name: str, kind: str) -> None:
-        self.address = address
-        self.bytes = content
-        self.size = len(content)
-        self.name = name
-        self.kind = kind
+        self.address, self.size, self.name, self.kind = address, len(content), name, kind
+        self.bytes, self.raw, self.writable = content, content.data, True
+        self.marks = bytearray()
         self.shadow: Array | None = None
         self.gaps: Array | None = None
 
+    def mark(self, source: int) -> Array:
+        """Starts the shadow, with every byte from this source."""
+        self.marks = bytearray([source]) * self.size
+        self.shadow = np.frombuffer(self.marks, np.uint8)
+        return self.shadow
+
     def prepare_write(self, value: Any) -> None:
-        if not self.bytes.flags.writeable:
+        if not self.writable:
             raise UndefinedError(f"writes to {self.name}, which is read-only")
         if self.shadow is None and type(value) is Poisoned:
-            self.shadow = np.zeros(self.size, np.uint8)
+            self.mark(0)
 
     def refuse_gaps(self, touched: Array) -> None:
         if np.count_nonzero(touched):
@@ -114,7 +129,7 @@ class Memory:
         self.reserve(size + _BOOKKEEPING)
         buffer = self.adopt(np.zeros(size, np.uint8), name, kind)
         if source:
-            buffer.shadow = np.full(size, source, np.uint8)
+            buffer.mark(source)
         return buffer
 
     def free(self, buffer: Buffer) -> None:
@@ -140,19 +155,31 @@ class Memory:
     def find_block(self, address: int, size: int, shape: Shape, strides: Shape) -> tuple[Buffer, int]:
         return self.find(address, *_reach(size, shape, strides))
 
-    def load(self, address: int, dtype: DType, lanes: int, mask: Array | None = None) -> Any:
-        """Consecutive elements. Inactive lanes touch nothing and are zero."""
-        size = dtype.itemsize
-        if mask is not None and 0 in mask.tobytes():
-            return self.read(address, dtype, (lanes,), (size,), mask)
-        buffer, start = self.find(address, 0, lanes * size)
-        end = start + lanes * size
-        data = np.frombuffer(buffer.bytes[start:end].tobytes(), dtype)
-        if buffer.shadow is None or not np.count_nonzero(buffer.shadow[start:end]):
-            return data
-        return Poisoned(data, buffer.shadow[start:end].reshape(lanes, size).max(axis=1))
+    def load(self, address: int | Ramp, dtype: DType, lanes: int, mask: Array | None = None) -> Any:
+        """Consecutive elements. Inactive lanes touch nothing and are zero. The usual case is quick."""
+        if isinstance(address, Ramp):
+            shape = (address.rows, lanes)
+            masks = None if mask is None or all_true(mask) else np.broadcast_to(mask, shape)
+            return self.read(address.start, dtype, shape, (address.step, dtype.itemsize), masks)
+        buffer = self.buffers.get(address >> _WINDOW_BITS)
+        if buffer is not None and (mask is None or 0 not in mask.tobytes()):
+            start, size = address - buffer.address, lanes * dtype.itemsize
+            end = start + size
+            if 0 <= start <= end <= buffer.size and (
+                not buffer.marks or buffer.marks.count(0, start, end) == size
+            ):
+                return np.frombuffer(buffer.raw[start:end].tobytes(), dtype)
+        return self.read(address, dtype, (lanes,), (dtype.itemsize,), mask)
 
     def store(self, address: int, value: Any, mask: Array | None = None) -> None:
+        """Consecutive elements."""
+        if type(value) is not Poisoned and (mask is None or 0 not in mask.tobytes()):
+            buffer, start = self.find(address, 0, value.nbytes)
+            if buffer.writable and buffer.gaps is None:
+                buffer.raw[start : start + value.nbytes] = value.tobytes()
+                if buffer.marks:
+                    buffer.marks[start : start + value.nbytes] = bytes(value.nbytes)
+                return
         self.write(address, value, (data_of(value).itemsize,), mask)
 
     def read(

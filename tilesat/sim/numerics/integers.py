@@ -16,9 +16,6 @@ Binary = Callable[[Any, Any], Any]
 class Scalars:
     """One integer type as Python ints. `open` gives signed numbers, and `close` wraps any number."""
 
-    maximum: Binary = staticmethod(max)
-    minimum: Binary = staticmethod(min)
-
     def __init__(self, bits: int) -> None:
         self.bits = bits
         self.lowest = -(1 << (bits - 1))
@@ -45,25 +42,26 @@ class Scalars:
 class Lanes(Scalars):
     """Arrays of a width that numpy lacks, opened into a type in which products fit."""
 
-    maximum: Binary = staticmethod(np.maximum)
-    minimum: Binary = staticmethod(np.minimum)
+    def _roomy(self, number: Any) -> Any:
+        array = np.asarray(number)
+        return array.astype(np.int64 if self.bits < 32 and array.dtype != object else object, copy=False)
 
     def open(self, value: Any) -> Any:
         if is_raw(self.dtype):
             return np.array([scalar_of(lane) for lane in value.flat], object).reshape(value.shape)
-        return super().open(value.astype(np.int64 if self.bits < 32 else object))
+        return super().open(self._roomy(value))
 
     def close(self, number: Any) -> Any:
-        wrapped = np.asarray(super().close(number))
+        wrapped = self._roomy(super().close(self._roomy(number)))
         if is_raw(self.dtype):
             return array_of(wrapped.ravel().tolist(), self.dtype).reshape(wrapped.shape)
         return wrapped.astype(self.dtype)
 
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
-        return np.where(condition, chosen, other)
+        return np.where(condition, self._roomy(chosen), self._roomy(other))
 
 
-class NativeLanes(Lanes):
+class NativeLanes(Scalars):
     """Arrays that wrap by themselves."""
 
     def open(self, value: Any) -> Any:
@@ -74,6 +72,9 @@ class NativeLanes(Lanes):
 
     def unsigned(self, number: Any) -> Any:
         return bits_of(number)
+
+    def where(self, condition: Any, chosen: Any, other: Any) -> Any:
+        return np.where(condition, chosen, other)
 
 
 @cache
@@ -118,8 +119,8 @@ BINARY = (*_SIGNED, *_UNSIGNED, "maxsi", "minsi", "maxui", "minui")
 def binary(name: str, bits: int, vector: bool) -> Binary:
     """`arith`'s op of this name, for operands on which it is defined."""
     kind = integers(bits, vector)
-    extremum = kind.maximum if name.startswith("max") else kind.minimum
-    function = _SIGNED.get(name) or _UNSIGNED.get(name) or extremum
+    beats = operator.gt if name.startswith("max") else operator.lt
+    function = _SIGNED.get(name) or _UNSIGNED.get(name) or (lambda a, b: kind.where(beats(a, b), a, b))
     if name.endswith("ui"):
         return kind.lift(lambda a, b: function(kind.unsigned(a), kind.unsigned(b)))
     if name in ("andi", "ori", "xori") and bits <= 64:
@@ -157,11 +158,8 @@ def resize(old_bits: int, new_bits: int, unsigned: bool, vector: bool) -> Callab
 
     def convert(value: Any) -> Any:
         number = old.unsigned(old.open(value)) if unsigned else old.open(value)
-        if not vector:
-            return new.close(number)
-        if max(old_bits, new_bits) > 62 and (type(new) is Lanes or old_bits > 64):
-            number = np.asarray(number).astype(object)
-            return Lanes.close(Lanes(new_bits), number)
-        return new.close(np.asarray(number).astype(np.int64))
+        if type(new) is NativeLanes and np.asarray(number).dtype == object:
+            return Lanes(new_bits).close(number)
+        return new.close(np.asarray(number) if vector else number)
 
     return convert

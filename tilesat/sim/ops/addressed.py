@@ -29,7 +29,7 @@ def load_repeated(
 
 def group_loader(memory: Memory, dtype: DType, vectors: int, lanes: int) -> Function:
     """From an address and one mask for them all, to consecutive vectors."""
-    split = itemgetter(*(slice(n * lanes, (n + 1) * lanes) for n in range(vectors)))
+    split = itemgetter(*((..., slice(n * lanes, (n + 1) * lanes)) for n in range(vectors)))
 
     def load(address: int, mask: Array | None) -> Any:
         whole = memory.load(address, dtype, vectors * lanes, mask)

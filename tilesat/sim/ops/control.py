@@ -10,6 +10,7 @@ from tilesat.sim.errors import UndefinedError
 from tilesat.sim.meaning import MEANINGS, Frame, Site, Step, getter, meaning
 from tilesat.sim.numerics.integers import integers
 from tilesat.sim.ops.opaque import opaque
+from tilesat.sim.product_loops import LEAST_TRIPS, ProductLoop
 from tilesat.sim.values import Poisoned
 
 
@@ -54,6 +55,12 @@ def _for(site: Site) -> Step:
     body, cost = site.planner.body(op.regions[0]), site.planner.cost(op.body)
     bounds, starts = getter(op.operands[:3]), getter(op.operands[3:])
     kind, unsigned = integers(element_of(op.operands[0].type).bits, False), "unsignedCmp" in op.attrs
+    found: list[ProductLoop | None] = [] if state.after_op is None else [None]
+
+    def product_loop() -> ProductLoop | None:
+        if not found:
+            found.append(ProductLoop.of(site.planner, op.body))
+        return found[0]
 
     def step(frame: Frame) -> None:
         lower, upper, stride = (_decided(site, bound) for bound in bounds(frame))
@@ -66,6 +73,8 @@ def _for(site: Site) -> Step:
             if (upper - lower) // stride * cost > state.steps_left:
                 raise state.out_of_steps()  # at once, rather than after the wait
             counts = range(lower, upper, stride)
+            if len(counts) >= LEAST_TRIPS and not unsigned and (loop := product_loop()) is not None:
+                counts, carried = loop.run(site.planner, frame, counts, carried)
             for count in map(kind.close, counts) if unsigned else counts:
                 carried = body(frame, (count, *carried))
         _define(frame, op.results, carried)

@@ -49,7 +49,7 @@ def guarded_binary(site: Site, name: str) -> Function:
         bad = False
         if undefined is not None:
             bad = undefined(kind.open(a), kind.open(b))
-            b = kind.where(bad, harmless, b)
+            b = np.where(bad, harmless, b) if vector else harmless if bad else b
         for test in tests:
             bad = bad | test(a, b)
         return compute(a, b) if bad is False else site.poison_where(bad, compute(a, b), "an undefined result")

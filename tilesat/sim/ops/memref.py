@@ -64,7 +64,7 @@ def _get_global(site: Site) -> Step:
             memref = _allocated(site, mixed(site.op.result.memref.shape, iter(())), "global", initialized)
             if initialized:
                 memref.write(state.memory, literal_array(literal, memref.layout()[0]))
-            state.memory.owner(memref.base).bytes.flags.writeable = "constant" not in declaration.attrs
+            state.memory.owner(memref.base).writable = "constant" not in declaration.attrs
             state.globals[declaration] = memref
         return state.globals[declaration]
 

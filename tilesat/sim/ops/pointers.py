@@ -8,9 +8,9 @@ from tilesat.ir.types import StructType, VectorType
 from tilesat.sim.errors import UndefinedError, UnsupportedError
 from tilesat.sim.meaning import Site, Step, meaning
 from tilesat.sim.memrefs import Element
-from tilesat.sim.numerics.integers import binary
+from tilesat.sim.numerics.integers import integers
 from tilesat.sim.ops.addressed import active_lanes, first_lanes, group_loader, load_repeated
-from tilesat.sim.values import Array, all_true, dtype_of, joined, lane_of, scalar_of, select
+from tilesat.sim.values import Array, dtype_of, joined, lane_of, scalar_of, select
 
 _SVE = "llvm.aarch64.sve."
 
@@ -25,10 +25,15 @@ def _getelementptr(site: Site) -> Step:
     indices, type_ = site.op.attrs["rawConstantIndices"], site.op.attrs["elem_type"]
     if len(indices) != 1 or isinstance(type_, StructType):
         raise UnsupportedError("can only be simulated with one index, over scalars or vectors")
-    size, add = Element.of(type_, site.vscale).size, binary("addi", 64, False)
+    size, wrap = Element.of(type_, site.vscale).size, integers(64, False).close
     if isinstance(site.op.result.type, VectorType):
         return site.lanewise(lambda address, index=indices[0]: address + np.int64(index) * size)
-    return site.lanewise(lambda address, index=indices[0]: add(address, index * size))
+
+    def run(address: int, index: int = indices[0]) -> Any:
+        moved_to = address + index * size
+        return moved_to if 0 <= moved_to < 1 << 63 else wrap(moved_to)
+
+    return site.lanewise(run)
 
 
 @meaning("llvm.alloca")
@@ -73,7 +78,7 @@ def _masked_load(site: Site) -> Step:
     poison = None if others else site.poison("an inactive lane")
 
     def run(inactive: Any, address: int, mask: Array) -> Any:
-        if all_true(mask):
+        if 0 not in mask.tobytes():
             return load(address, dtype, lanes)
         return select(mask, load(address, dtype, lanes, mask), poison if inactive is None else inactive)
 

@@ -67,12 +67,16 @@ def _whilelt(site: Site) -> Step:
 def _psel(site: Site) -> Step:
     nothing, lanes = np.zeros(site.shape(), bool), site.lanes(site.op.operands[1])
 
-    def run(chosen: Any, tested: Any, index: Any) -> Any:
-        position = (data_of(index) & 0xFFFFFFFF) % lanes
-        condition = lanewise(lambda bit, _: bit, moved(lambda x: x[position, ...], tested), index)
-        return select(condition, chosen, nothing)
+    def position(index: int) -> int:
+        return (index & 0xFFFFFFFF) % lanes
 
-    return site.aware(run)
+    def poisoned(chosen: Any, tested: Any, index: Any) -> Any:
+        bit = moved(lambda x: x[position(data_of(index)), ...], tested)
+        return select(lanewise(lambda condition, _: condition, bit, index), chosen, nothing)
+
+    return site.aware(
+        lambda chosen, tested, at: chosen if tested[position(at)] else nothing, poisoned=poisoned
+    )
 
 
 @meaning("arm_sve.dupq_lane", "arm_sve.intr.dupq_lane")
