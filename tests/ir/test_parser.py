@@ -95,7 +95,7 @@ def test_an_error_shows_its_line_and_a_caret():
         ('vector.print str "open', '"', "has no end"),
         ("cf.br ^nowhere", "^", "is not defined"),
         ('"other.op"() : () -> ()', '"', "with --allow-unregistered-dialect"),
-        ("tensor.empty() : tensor<4xf32>", "tensor", "in generic form"),
+        ("gpu.barrier", "gpu", "in generic form"),
         ("vector.splat %x : vector<4xf32>", "vector", "the vector dialect of MLIR 22 has none"),
         ("arm_sme.intr.cntsd", "arm", "only the generic form"),
     ],

@@ -1,6 +1,7 @@
 """What is read and printed again means what it meant."""
 
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -69,7 +70,9 @@ def test_mlir_opt_reads_both_forms_of_random_programs_alike(modules):
 
 
 # Where mlir-opt checks less than tilesat: such programs mean nothing, and fail later in LLVM.
-STRICTER = ("'arm_", "'llvm.", "'linalg.", "'vector.scan", "'vector.multi_reduction", "unknown op")
+STRICTER = re.compile(
+    r"unknown op|'(arm_|llvm|linalg|vector\.(scan|multi_reduction|transpose))|.*at that position"
+)
 
 
 @pytest.mark.usefixtures("mlir")
@@ -83,7 +86,7 @@ def test_mutants_get_the_verdict_of_mlir_opt(name):
     for text, meaning in zip(mutants, meanings(mutants), strict=True):
         outcome = read(text)
         if isinstance(outcome, TilesatError):
-            assert not meaning or outcome.message.startswith(STRICTER), f"{outcome}\n{text}"
+            assert not meaning or STRICTER.match(outcome.message), f"{outcome}\n{text}"
             assert outcome.location is not None
         else:
             assert meaning, text

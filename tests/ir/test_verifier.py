@@ -91,7 +91,10 @@ def test_built_ops_may_leave_out_optional_groups_and_attributes():
     ("make", "message"),
     [
         (lambda b, m, i, x: b.value("arith.addf", [[x, x]], F32), "cannot take 2 operands for its lhs"),
-        (lambda b, m, i, x: b.value("arith.addf", [x, i], F32), "has index for its rhs, but its result calls for f32"),
+        (
+            lambda b, m, i, x: b.value("arith.addf", [x, i], F32),
+            "has index for its rhs, but its result calls for f32",
+        ),
         (lambda b, m, i, x: b.op("arith.addf", [x, x]), "has 0 results"),
         (lambda b, m, i, x: b.value("arith.addf", [x, x], F32, fastmath="fast"), "flags among"),
         (lambda b, m, i, x: b.value("arith.constant", [], F32), "needs the attribute 'value'"),

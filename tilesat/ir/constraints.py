@@ -131,6 +131,7 @@ CONSTRAINTS = {
     "shaped": Constraint(
         "a ranked memref or tensor", lambda t: isinstance(t, MemRefType | TensorType) and t.shape is not None
     ),
+    "any_tensor": Constraint("a tensor", lambda t: isinstance(t, TensorType)),
     "tensor": Constraint("a ranked tensor", lambda t: isinstance(t, TensorType) and t.shape is not None),
     "tile": Constraint(
         "a vector that fills one SME tile",

@@ -75,7 +75,7 @@ class Declaration:
         effect: str = "pure",
         defaults: Callable[[Op], dict[str, Any]] | None = None,
         segments: bool = False,
-        regions: int = 0,
+        regions: int | None = 0,
         successors: int | None = 0,
         parents: tuple[str, ...] = (),
         isolated: bool = False,
@@ -87,7 +87,7 @@ class Declaration:
             must stay but touches no existing memory; "unknown"; or such as "reads:source writes:target".
         defaults: the attributes that the op has when they are left out, where they depend on it.
         segments: whether the generic form has `operandSegmentSizes`.
-        successors: how many it has, or None for any number.
+        regions, successors: how many it has, or None for any number.
         parents: the only ops that it may be directly inside.
         isolated: whether its regions see no value from outside.
         refers: an attribute that names a symbol, and a rule for the op and that symbol's definition.

@@ -16,10 +16,13 @@ _FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
 @cache
 def float_dtype(element: ScalarType) -> "np.dtype[Any]":
     # Imported here, because reading and printing IR should not wait for numpy.
-    import ml_dtypes
     import numpy as np
 
-    return np.dtype(ml_dtypes.bfloat16 if element.name == "bf16" else f"f{element.bits // 8}")
+    if element.name != "bf16":
+        return np.dtype(f"f{element.bits // 8}")
+    import ml_dtypes
+
+    return np.dtype(ml_dtypes.bfloat16)
 
 
 def to_bits(number: float, element: ScalarType) -> int:

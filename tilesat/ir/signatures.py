@@ -14,7 +14,7 @@ def check_declaration(op: Op, declaration: Declaration) -> None:
     for name in declaration.required:
         if name not in op.attrs:
             raise op.error(f"needs the attribute '{name}'")
-    if len(op.regions) != declaration.regions:
+    if len(op.regions) != declaration.regions and declaration.regions is not None:
         raise op.error(f"has {len(op.regions)} regions, and needs {declaration.regions}")
     if len(op.successors) != declaration.successors and declaration.successors is not None:
         raise op.error(f"has {len(op.successors)} successors, and needs {declaration.successors}")

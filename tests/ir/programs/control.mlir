@@ -77,3 +77,28 @@ func.func @unknown(%v: !row loc(#here), %o: !other.thing<"a > b">, %t: tuple<i1,
   return loc(fused[#here, unknown])
 }
 #later = loc(callsite(#here at "main.py":9:1))
+// -----
+func.func @scopes(%n: index, %x: f32) {
+  %0 = scf.index_switch %n -> f32
+  case 2 {
+    scf.yield %x : f32
+  }
+  case -1 {
+    %1 = arith.negf %x : f32
+    scf.yield %1 : f32
+  }
+  default {
+    scf.yield %x : f32
+  }
+  %2 = scf.execute_region -> index no_inline {
+    cf.br ^end
+  ^end:
+    scf.yield %n : index
+  }
+  %3 = memref.alloca_scope -> f32 {
+    memref.alloca_scope.return %0 : f32
+  }
+  memref.alloca_scope {
+  }
+  return
+}

@@ -52,3 +52,10 @@ func.func @strided_reshapes(%s: memref<3x4x2xf32, strided<[20, 4, 2], offset: 5>
   %1 = memref.expand_shape %s [[0], [1, 2], [3]] output_shape [3, 2, 2, 2] : memref<3x4x2xf32, strided<[20, 4, 2], offset: 5>> into memref<3x2x2x2xf32, strided<[20, 8, 4, 2], offset: 5>>
   return
 }
+// -----
+func.func @bytes(%m: memref<64xi8>, %n: index) {
+  %0 = memref.view %m[%n][%n] : memref<64xi8> to memref<?x2xf32>
+  %1 = memref.memory_space_cast %m : memref<64xi8> to memref<64xi8, 1>
+  memref.prefetch %m[%n], write, locality<3>, data : memref<64xi8>
+  return
+}

@@ -16,6 +16,7 @@ from tilesat.ir.dialects import (  # noqa: F401
     memref,
     memref_views,
     scf,
+    tensor,
     tilesat,
     ub,
     vector,

@@ -7,7 +7,7 @@ from tilesat.ir.constraints import is_float, is_integer, is_sized_integer, lane,
 from tilesat.ir.core import Op
 from tilesat.ir.declarations import Rule, declare
 from tilesat.ir.dialects.common import result_must_be
-from tilesat.ir.syntax.formats import Draft, Piece
+from tilesat.ir.syntax.formats import Draft, Piece, silent
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.types import I1, I32, I64, INDEX, MemRefType, ScalarType, Type, VectorType, element_of
@@ -78,7 +78,7 @@ def _select(op: Op) -> str | None:
 declare(
     "arith.constant",
     "-> result:any",
-    ("{} $value", Piece(_read_constant_type, lambda printer, op: "")),
+    ("{} $value", silent(_read_constant_type)),
     {"value": LITERAL},
     _constant,
 )

@@ -78,6 +78,33 @@ def indexed(base: str = "base", indices: str = "indices") -> Rule:
     return rule
 
 
+def dynamic_sizes(group: str) -> Rule:
+    """One operand for each `?` in the result's shape."""
+
+    def rule(op: Op) -> str | None:
+        count = shape_of(op.result).count(None)
+        return None if len(op.many(group)) == count else f"needs {count} sizes for {op.result.type}"
+
+    return rule
+
+
+def has_dimensions(op: Op) -> str | None:
+    source = op.operands[0].type
+    return (
+        f"cannot measure {source}"
+        if isinstance(source, MemRefType | TensorType) and source.shape == ()
+        else None
+    )
+
+
+def same_contents(op: Op) -> str | None:
+    """For an op on just two memrefs or tensors, which must be able to hold the same elements."""
+    source, target = types_of(op.operands + op.results)
+    assert isinstance(source, MemRefType | TensorType) and isinstance(target, MemRefType | TensorType)
+    fits = source.shape is None or target.shape is None or sizes_agree(source.shape, target.shape)
+    return None if fits and source.element == target.element else f"cannot go from {source} to {target}"
+
+
 def moved_value(op: Op) -> Value:
     """What a load gives or a store takes."""
     if "valueToStore" in OPERAND_NAMES[op.name]:

@@ -17,7 +17,7 @@ from tilesat.ir.dialects.common import (
     traits,
     types_of,
 )
-from tilesat.ir.syntax.formats import ATTRIBUTES, Draft, Piece
+from tilesat.ir.syntax.formats import ARROW_RESULTS, ATTRIBUTES, Draft, Piece, silent
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.types import I1, INDEX, MemRefType, ScalarType, TensorType, element_of
@@ -146,14 +146,6 @@ def _write_maps(printer: Printer, op: Op) -> str:
     return "" if maps == _default_maps(op) else f" indexing_maps = {_MAPS.text(maps)}"
 
 
-def _write_results(printer: Printer, op: Op) -> str:
-    return f" -> ({printer.types(op.results)})" if op.results else ""
-
-
-def _read_results(parser: Parser, draft: Draft) -> None:
-    draft.types["result_tensors"] = parser.result_types() if parser.accept("->") else []
-
-
 def _generic(op: Op) -> str | None:
     maps, count, outputs = op.attrs["indexing_maps"], len(op.attrs["iterator_types"]), op.many("outputs")
     shaped = [value for value in op.operands if isinstance(value.type, MemRefType | TensorType)]
@@ -175,19 +167,18 @@ def _read_generic_tail(parser: Parser, draft: Draft) -> None:
         parser.expect("=")
         parser.op_attributes(draft.attrs, draft.declaration)
     draft.regions.append(parser.region())
-    _read_results(parser, draft)
 
 
 def _write_generic_tail(printer: Printer, op: Op) -> str:
     attrs = printer.other_attributes(op, " attrs =")
-    return f"{attrs} {printer.region(op.regions[0])}{_write_results(printer, op)}"
+    return f"{attrs} {printer.region(op.regions[0])}"
 
 
 _SIGNATURE = "inputs*:any outputs*:any -> result_tensors*:tensor"
 _SYNTAX = (
     "{} ins($inputs : @inputs) outs($outputs : @outputs)",
-    Piece(ATTRIBUTES.read, lambda printer, op: ""),
-    Piece(_read_results, _write_results),
+    silent(ATTRIBUTES.read),
+    ARROW_RESULTS,
 )
 _EFFECT = "reads:inputs reads:outputs writes:outputs"
 
@@ -227,6 +218,7 @@ declare(
         traits("indexing_maps", "iterator_types"),
         "<< ins($inputs : @inputs)>><< outs($outputs : @outputs)>>",
         Piece(_read_generic_tail, _write_generic_tail),
+        ARROW_RESULTS,
     ),
     {
         "indexing_maps": ArrayOf(MAP),

@@ -18,7 +18,7 @@ from tilesat.ir.core import Op
 from tilesat.ir.declarations import declare
 from tilesat.ir.dialects.arith import FLOAT_FLAGS, same_shapes
 from tilesat.ir.dialects.common import mismatch, result_must_be
-from tilesat.ir.syntax.formats import Draft, Piece
+from tilesat.ir.syntax.formats import Draft, Piece, silent
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.types import I32, I64, INDEX, POINTER, ScalarType, StructType, Type, VectorType, element_of
@@ -157,7 +157,7 @@ declare(
 declare(
     "llvm.extractvalue",
     "container:struct -> res:llvm",
-    (" $container$position{} : @container", Piece(_read_field_type, lambda printer, op: "")),
+    (" $container$position{} : @container", silent(_read_field_type)),
     {"position": INTEGERS},
     lambda op: _holds(op, op.result.type),
 )

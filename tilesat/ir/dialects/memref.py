@@ -15,7 +15,14 @@ from tilesat.ir.attribute_kinds import (
 from tilesat.ir.attributes import UNIT, Constant
 from tilesat.ir.core import Op
 from tilesat.ir.declarations import declare
-from tilesat.ir.dialects.common import indexed, result_must_be, sizes_agree
+from tilesat.ir.dialects.common import (
+    all_of,
+    dynamic_sizes,
+    has_dimensions,
+    indexed,
+    result_must_be,
+    same_contents,
+)
 from tilesat.ir.syntax.formats import Draft, Piece
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
@@ -27,19 +34,34 @@ ACCESS_HINTS = {"nontemporal": BOOLEAN.optional(), "alignment": ALIGNMENT}
 
 def _allocation(op: Op) -> str | None:
     memref = op.result.memref
-    dynamic = (memref.shape or ()).count(None)
-    if len(op.many("dynamicSizes")) != dynamic:
-        return f"needs {dynamic} sizes for {memref}"
     symbols = (*memref.layout.strides, memref.layout.offset).count(None) if memref.layout else 0
     if len(op.many("symbolOperands")) != symbols:
         return f"needs {symbols} symbols for the layout of {memref}"
     return None
 
 
-def _copy(op: Op) -> str | None:
-    source, target = (value.memref for value in op.operands)
-    shapes_agree = source.shape is None or target.shape is None or sizes_agree(source.shape, target.shape)
-    return None if shapes_agree and source.element == target.element else f"cannot copy {source} to {target}"
+def _read_prefetch(parser: Parser, draft: Draft) -> None:
+    def choice(no: str, yes: str) -> bool:
+        parser.expect(",")
+        if parser.token not in (no, yes):
+            raise parser.expected(f"'{no}' or '{yes}'")
+        return parser.advance() == yes
+
+    draft.attrs["isWrite"] = choice("read", "write")
+    for token in (",", "locality", "<"):
+        parser.expect(token)
+    draft.attrs["localityHint"] = parser.natural()
+    parser.expect(">")
+    draft.attrs["isDataCache"] = choice("instr", "data")
+
+
+def _write_prefetch(printer: Printer, op: Op) -> str:
+    access, cache = "write" if op.attrs["isWrite"] else "read", "data" if op.attrs["isDataCache"] else "instr"
+    return f", {access}, locality<{op.attrs['localityHint']}>, {cache}"
+
+
+def _locality(op: Op) -> str | None:
+    return None if 0 <= op.attrs["localityHint"] <= 3 else "needs a locality from 0 to 3"
 
 
 def _read_header(parser: Parser, draft: Draft) -> None:
@@ -88,7 +110,7 @@ declare(
     "dynamicSizes*:index symbolOperands*:index -> memref:memref",
     "($dynamicSizes)<<[$symbolOperands]>>{} : @memref",
     {"alignment": ALIGNMENT},
-    _allocation,
+    all_of(dynamic_sizes("dynamicSizes"), _allocation),
     effect="ordered",
     segments=True,
 )
@@ -113,14 +135,14 @@ declare(
     "memref.copy",
     "source:any_memref target:any_memref",
     " $source, $target{} : @source to @target",
-    rule=_copy,
+    rule=same_contents,
     effect="reads:source writes:target",
 )
 declare(
     "memref.dim",
     "source:any_memref index:index -> result:index",
     "{} $source, $index : @source",
-    rule=lambda op: "needs a memref that has dimensions" if op.operands[0].memref.shape == () else None,
+    rule=has_dimensions,
 )
 declare("memref.rank", "memref:any_memref -> result:index", " $memref{} : @memref")
 declare(
@@ -162,4 +184,13 @@ declare(
     "memref.extract_aligned_pointer_as_index",
     "source:any_memref -> aligned_pointer:index",
     " $source : @source -> @aligned_pointer{}",
+)
+_PREFETCH = {"isWrite": BOOLEAN, "localityHint": INT32, "isDataCache": BOOLEAN}
+declare(
+    "memref.prefetch",
+    "memref:memref indices*:index",
+    (" $memref[$indices]", Piece(_read_prefetch, _write_prefetch, tuple(_PREFETCH)), "{} : @memref"),
+    _PREFETCH,
+    all_of(indexed("memref"), _locality),
+    effect="ordered",
 )

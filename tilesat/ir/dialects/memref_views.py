@@ -1,17 +1,28 @@
 """Memrefs that share another's memory, and the shapes and strides that they must have."""
 
 import math
+from dataclasses import replace
 from functools import reduce
 
 from tilesat.ir.attribute_kinds import INTEGER_LIST, MAP, MIXED_INTEGERS, ArrayOf
 from tilesat.ir.core import Op
 from tilesat.ir.declarations import declare
-from tilesat.ir.dialects.common import CAST, all_of, is_permutation, mismatch, shape_of, sizes_agree, types_of
+from tilesat.ir.dialects.common import (
+    CAST,
+    all_of,
+    dynamic_sizes,
+    is_permutation,
+    mismatch,
+    result_must_be,
+    shape_of,
+    sizes_agree,
+    types_of,
+)
 from tilesat.ir.syntax.affine_parser import AffineParser
 from tilesat.ir.syntax.formats import Draft, Piece
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.spelling import map_text
-from tilesat.ir.types import INDEX, MemRefType, Sizes, Strided
+from tilesat.ir.types import I8, INDEX, MemRefType, Sizes, Strided
 
 Reassociation = tuple[tuple[int, ...], ...]
 
@@ -28,7 +39,7 @@ def _offset(memref: MemRefType) -> int | None:
     return memref.layout.offset if memref.layout else 0
 
 
-def _same_contents(op: Op) -> str | None:
+def _same_elements(op: Op) -> str | None:
     source, result = op.operands[0].memref, op.result.memref
     if (source.element, source.space) != (result.element, result.space):
         return f"cannot change the element type or the memory space, as from {source} to {result}"
@@ -169,6 +180,18 @@ def _metadata(op: Op) -> str | None:
     return mismatch("its results", types_of(op.results), needed)
 
 
+def _view(op: Op) -> str | None:
+    source, result = op.operands[0].memref, op.result.memref
+    if source != MemRefType(shape_of(op.operands[0])[:1] or (None,), I8, None, result.space) or result.layout:
+        return "needs a 1-D memref of i8 and a result in the same memory space, both without a layout"
+    return None
+
+
+def _memory_space_cast(op: Op) -> str | None:
+    result = op.result.memref
+    return result_must_be(op, replace(op.operands[0].memref, space=result.space))
+
+
 _WINDOW = "offsets*:index sizes*:index strides*:index -> result:memref"
 _STATIC_WINDOW = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), MIXED_INTEGERS)
 _GROUPS = {"reassociation": ArrayOf(INTEGER_LIST)}
@@ -176,13 +199,13 @@ _PERMUTATION = Piece(
     _read_permutation, lambda printer, op: map_text(op.attrs["permutation"]), ("permutation",)
 )
 
-declare("memref.cast", "source:any_memref -> result:any_memref", CAST, rule=all_of(_same_contents, _cast))
+declare("memref.cast", "source:any_memref -> result:any_memref", CAST, rule=all_of(_same_elements, _cast))
 declare(
     "memref.subview",
     f"source:memref {_WINDOW}",
     " $source$static_offsets/offsets $static_sizes/sizes $static_strides/strides{} : @source to @result",
     _STATIC_WINDOW,
-    all_of(_same_contents, _subview),
+    all_of(_same_elements, _subview),
     segments=True,
 )
 declare(
@@ -191,7 +214,7 @@ declare(
     " $source to offset: $static_offsets/offsets, sizes: $static_sizes/sizes,"
     " strides: $static_strides/strides{} : @source to @result",
     _STATIC_WINDOW,
-    all_of(_same_contents, _reinterpret_cast),
+    all_of(_same_elements, _reinterpret_cast),
     segments=True,
 )
 declare(
@@ -199,25 +222,32 @@ declare(
     "src:memref -> result:memref",
     " $src $reassociation{} : @src into @result",
     _GROUPS,
-    all_of(_same_contents, _collapse_shape),
+    all_of(_same_elements, _collapse_shape),
 )
 declare(
     "memref.expand_shape",
     "src:memref output_shape*:index -> result:memref",
     " $src $reassociation output_shape $static_output_shape/output_shape{} : @src into @result",
     {**_GROUPS, "static_output_shape": MIXED_INTEGERS},
-    all_of(_same_contents, _expand_shape),
+    all_of(_same_elements, _expand_shape),
 )
 declare(
     "memref.transpose",
     "in:memref -> result:memref",
     (" $in ", _PERMUTATION, "{} : @in to @result"),
     {"permutation": MAP},
-    all_of(_same_contents, _transpose),
+    all_of(_same_elements, _transpose),
 )
 declare(
     "memref.extract_strided_metadata",
     "source:memref -> results*:any",
     " $source : @source -> @results{}",
     rule=_metadata,
+)
+declare("memref.memory_space_cast", "source:any_memref -> result:any_memref", CAST, rule=_memory_space_cast)
+declare(
+    "memref.view",
+    "source:memref byte_shift:index sizes*:index -> result:memref",
+    " $source[$byte_shift][$sizes]{} : @source to @result",
+    rule=all_of(_view, dynamic_sizes("sizes")),
 )

@@ -1,12 +1,12 @@
-"""Structured loops and branches."""
+"""Structured loops, branches and scopes, with the one scope that belongs to memref."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from tilesat.ir.attribute_kinds import PRESENCE
+from tilesat.ir.attribute_kinds import INTEGERS, PRESENCE
 from tilesat.ir.core import Block, Op, Region, Value
 from tilesat.ir.declarations import TERMINATORS, declare
 from tilesat.ir.dialects.common import block_problem, check_operands, mismatch, types_of
-from tilesat.ir.syntax.formats import KEYWORD_ATTRIBUTES, Draft, Piece, function_type_of
+from tilesat.ir.syntax.formats import ARROW_RESULTS, KEYWORD_ATTRIBUTES, Draft, Piece, function_type_of
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.syntax.scopes import Argument
@@ -14,13 +14,13 @@ from tilesat.ir.syntax.spelling import listed
 from tilesat.ir.types import INDEX, Type
 
 
-def _read_body(parser: Parser, arguments: Sequence[Argument] = ()) -> Region:
-    """A bare `scf.yield` may be left out."""
+def _read_body(parser: Parser, arguments: Sequence[Argument] = (), end: str = "scf.yield") -> Region:
+    """A terminator without operands may be left out."""
     location = parser.locate(parser.start)
     region = parser.region(arguments) or [Block()]
     ops = region[-1].ops
     if not ops or ops[-1].name not in TERMINATORS:
-        ops.append(Op("scf.yield", sizes=(0,), location=location))
+        ops.append(Op(end, sizes=(0,), location=location))
     return region
 
 
@@ -82,8 +82,10 @@ def _write_for(printer: Printer, op: Op) -> str:
     )
 
 
-def _yielding(region: Region, arguments: Sequence[Type], yielded: Sequence[Type]) -> str | None:
-    if problem := block_problem(region, arguments, "scf.yield"):
+def _yielding(
+    region: Region, arguments: Sequence[Type], yielded: Sequence[Type], end: str = "scf.yield"
+) -> str | None:
+    if problem := block_problem(region, arguments, end):
         return problem
     check_operands(region[0].ops[-1], region[0].ops[-1].operands, yielded)
     return None
@@ -96,12 +98,11 @@ def _for(op: Op) -> str | None:
 
 
 def _read_if(parser: Parser, draft: Draft) -> None:
-    draft.types["results"] = parser.result_types() if parser.accept("->") else []
     draft.regions += [_read_body(parser), _read_body(parser) if parser.accept("else") else []]
 
 
 def _write_if(printer: Printer, op: Op) -> str:
-    text = (f" -> ({printer.types(op.results)})" if op.results else "") + _write_body(printer, op.regions[0])
+    text = _write_body(printer, op.regions[0])
     return f"{text} else{_write_body(printer, op.regions[1])}" if op.regions[1] else text
 
 
@@ -136,6 +137,48 @@ def _while(op: Op) -> str | None:
     return _yielding(op.regions[1], results, starts)
 
 
+def _read_cases(parser: Parser, draft: Draft) -> None:
+    cases = []
+    while parser.accept("case"):
+        cases.append(parser.integer())
+        draft.regions.append(_read_body(parser))
+    parser.expect("default")
+    draft.regions.insert(0, _read_body(parser))
+    draft.attrs["cases"] = tuple(cases)
+
+
+def _write_cases(printer: Printer, op: Op) -> str:
+    labels, regions = (
+        [*(f"case {case}" for case in op.attrs["cases"]), "default"],
+        op.regions[1:] + op.regions[:1],
+    )
+    arms = zip(labels, regions, strict=True)
+    return "".join(f"\n{printer.indent}{label} {printer.region(region)}" for label, region in arms)
+
+
+def _index_switch(op: Op) -> str | None:
+    if not len(set(op.attrs["cases"])) == len(op.attrs["cases"]) == len(op.regions) - 1:
+        return "needs a default region, and one for each of its distinct cases"
+    problems = (_yielding(region, [], types_of(op.results)) for region in op.regions)
+    return next(filter(None, problems), None)
+
+
+def _execute_region(op: Op) -> str | None:
+    if not op.regions[0] or op.body.args:
+        return "needs a first block, without arguments"
+    for end in (block.ops[-1] for block in op.regions[0]):
+        if end.name == "scf.yield":
+            check_operands(end, end.operands, types_of(op.results))
+    return None
+
+
+def _region(read: Callable[[Parser], Region]) -> Piece:
+    return Piece(
+        lambda parser, draft: draft.regions.append(read(parser)),
+        lambda printer, op: " " + printer.region(op.regions[0]),
+    )
+
+
 declare(
     "scf.for",
     "lowerBound:integer upperBound:=lowerBound step:=lowerBound initArgs*:any -> results*:any",
@@ -148,7 +191,7 @@ declare(
 declare(
     "scf.if",
     "condition:i1 -> results*:any",
-    (" $condition", Piece(_read_if, _write_if), "{}"),
+    (" $condition", ARROW_RESULTS, Piece(_read_if, _write_if), "{}"),
     rule=_if,
     effect="nested",
     regions=2,
@@ -166,7 +209,7 @@ declare(
     "results*:any",
     "{}<< $results : @results>>",
     effect="terminator",
-    parents=("scf.for", "scf.if", "scf.while"),
+    parents=("scf.for", "scf.if", "scf.while", "scf.index_switch", "scf.execute_region"),
 )
 declare(
     "scf.condition",
@@ -174,4 +217,38 @@ declare(
     "($condition){}<< $args : @args>>",
     effect="terminator",
     parents=("scf.while",),
+)
+declare(
+    "scf.index_switch",
+    "arg:index -> results*:any",
+    (" $arg{}<< -> @results>>", Piece(_read_cases, _write_cases, ("cases",))),
+    {"cases": INTEGERS},
+    _index_switch,
+    effect="nested",
+    regions=None,
+)
+declare(
+    "scf.execute_region",
+    "-> results*:any",
+    (ARROW_RESULTS, "?no_inline=no_inline", _region(Parser.region), "{}"),
+    {"no_inline": PRESENCE},
+    _execute_region,
+    effect="nested",
+    regions=1,
+)
+_SCOPE_END = "memref.alloca_scope.return"
+declare(
+    "memref.alloca_scope",
+    "-> results*:any",
+    (ARROW_RESULTS, _region(lambda parser: _read_body(parser, end=_SCOPE_END)), "{}"),
+    rule=lambda op: _yielding(op.regions[0], [], types_of(op.results), _SCOPE_END),
+    effect="nested",
+    regions=1,
+)
+declare(
+    _SCOPE_END,
+    "results*:any",
+    "{}<< $results : @results>>",
+    effect="terminator",
+    parents=("memref.alloca_scope",),
 )

@@ -16,7 +16,7 @@ from tilesat.ir.dialects.common import (
     types_of,
 )
 from tilesat.ir.dialects.vector_memory import transfer_mask_type
-from tilesat.ir.syntax.formats import Draft, Piece
+from tilesat.ir.syntax.formats import ARROW_RESULTS, Draft, Piece, silent
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.types import I1, INDEX, Dim, ScalarType, Type, VectorType
@@ -175,8 +175,10 @@ def _mask(op: Op) -> str | None:
         return "needs to hold one op, of a kind that can be masked"
     if end.operands != masked[0].results:
         return "needs to yield the results of the op that it masks"
-    if passthru is not None and (masked[0].name != "vector.gather" or passthru.type != op.result.type):
-        return "takes a passthru only for a gather, with the type of its result"
+    if passthru is not None and (
+        masked[0].name not in ("vector.gather", "vector.transfer_read") or passthru.type != op.result.type
+    ):
+        return "takes a passthru only for a gather or a read, with the type of its result"
     return mismatch("its mask", [op.operands[0].type], [needed])
 
 
@@ -197,15 +199,6 @@ def _write_masked(printer: Printer, op: Op) -> str:
     return f"{{ {printer.operation(masked)} }}"
 
 
-def _read_masked_types(parser: Parser, draft: Draft) -> None:
-    draft.types["results"] = parser.result_types() if parser.accept("->") else []
-
-
-def _write_masked_types(printer: Printer, op: Op) -> str:
-    types = printer.types(op.results)
-    return f" -> ({types})" if len(op.results) > 1 else f" -> {types}" if types else ""
-
-
 def _print(op: Op) -> str | None:
     if op.operands and not isinstance(op.operands[0].type, VectorType | ScalarType):
         return f"cannot print {op.operands[0].type}"
@@ -220,7 +213,7 @@ declare(
     (
         traits("indexing_maps", "iterator_types", "kind"),
         " $lhs, $rhs, $acc{} : @lhs, @rhs",
-        Piece(_skip_acc_type, lambda printer, op: ""),
+        silent(_skip_acc_type),
         " into @result",
     ),
     {
@@ -233,7 +226,7 @@ declare(
 declare(
     "vector.outerproduct",
     "lhs:vector rhs:any acc?:=result -> result:vector",
-    (" $lhs, $rhs<<, $acc>>{} : @lhs, @rhs", Piece(_read_product_type, lambda printer, op: "")),
+    (" $lhs, $rhs<<, $acc>>{} : @lhs, @rhs", silent(_read_product_type)),
     {"kind": _KIND.optional("add")},
     _outerproduct,
 )
@@ -283,7 +276,7 @@ declare(
         " $mask<<, $passthru>> ",
         Piece(_read_masked, _write_masked),
         "{} : @mask",
-        Piece(_read_masked_types, _write_masked_types),
+        ARROW_RESULTS,
     ),
     rule=_mask,
     effect="nested",

@@ -19,7 +19,7 @@ from tilesat.ir.dialects.common import (
     types_of,
 )
 from tilesat.ir.dialects.memref import ACCESS_HINTS
-from tilesat.ir.syntax.formats import Draft, Piece
+from tilesat.ir.syntax.formats import Draft, silent
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.types import I1, Dim, MemRefType, ScalarType, TensorType, VectorType
 
@@ -153,7 +153,7 @@ declare(
     "valueToStore:any_vector base:shaped indices*:index mask?:mask -> result?:tensor",
     (
         " $valueToStore, $base[$indices]<<, $mask>>{} : @valueToStore, @base",
-        Piece(_read_written_tensor, lambda printer, op: ""),
+        silent(_read_written_tensor),
     ),
     _TRANSFER,
     all_of(indexed(), _transfer, _no_broadcast, _written_tensor),

@@ -7,7 +7,7 @@ from tilesat.ir.constraints import lane
 from tilesat.ir.core import Op
 from tilesat.ir.declarations import declare
 from tilesat.ir.dialects.common import CAST, is_permutation, result_must_be, types_of
-from tilesat.ir.syntax.formats import Draft, Piece
+from tilesat.ir.syntax.formats import Draft, silent
 from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.types import Dim, Type, VectorType
 
@@ -202,7 +202,7 @@ declare(
 declare(
     "vector.shuffle",
     "v1:fixed v2:fixed -> vector:vector",
-    (" $v1, $v2 $mask{} : @v1, @v2", Piece(_read_shuffled_type, lambda printer, op: "")),
+    (" $v1, $v2 $mask{} : @v1, @v2", silent(_read_shuffled_type)),
     {"mask": INTEGERS},
     _shuffle,
 )
@@ -221,6 +221,6 @@ declare(
 declare(
     "vector.to_elements",
     "source:fixed -> elements*:any",
-    (" $source{} : @source", Piece(_read_element_types, lambda printer, op: "")),
+    (" $source{} : @source", silent(_read_element_types)),
     rule=lambda op: _one_for_each_lane(types_of(op.results), op.operands[0].type),
 )

@@ -9,6 +9,7 @@ from tilesat.ir.syntax.lexer import STRING, SUFFIX_NAME, Lexer
 from tilesat.ir.syntax.spelling import attribute_text
 
 _LANDMARK = re.compile(rf'{STRING}|[#!]{SUFFIX_NAME}<?|->|[<>]=|//[^\r\n]*|["<>()\[\]{{}}]', re.ASCII)
+_DIALECT_NAME = re.compile(r"[#!][A-Za-z_][\w$]*(\.[A-Za-z_].*)?")
 _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
@@ -67,6 +68,8 @@ class AliasParser(Lexer):
 
     def dialect_text(self) -> str:
         """`#dialect.name<...>` or `!dialect.name<...>`."""
+        if not _DIALECT_NAME.fullmatch(self.token):
+            raise self.expected("a dialect's name")
         has_body = self.text.startswith("<", self.end)
         return self.advance() + (self.bracketed() if has_body else "")
 

@@ -244,10 +244,25 @@ def _read_function_type(parser: "Parser", draft: Draft) -> None:
     draft.types[draft.declaration.results[0].name] = type_.results
 
 
+def _read_arrow_results(parser: "Parser", draft: Draft) -> None:
+    draft.types[draft.declaration.results[0].name] = parser.result_types() if parser.accept("->") else []
+
+
+def _write_arrow_results(printer: "Printer", op: Op) -> str:
+    types = printer.types(op.results)
+    return f" -> ({types})" if len(op.results) > 1 or types.startswith("(") else types and f" -> {types}"
+
+
+def silent(read: Reader) -> Piece:
+    """Reads what is never printed, or works out a type that is not written."""
+    return Piece(read, lambda printer, op: "")
+
+
 def function_type_of(op: Op) -> FunctionType:
     return FunctionType(tuple(value.type for value in op.operands), tuple(value.type for value in op.results))
 
 
+ARROW_RESULTS = Piece(_read_arrow_results, _write_arrow_results)
 ATTRIBUTES = Piece(_read_attributes, lambda printer, op: printer.other_attributes(op))
 KEYWORD_ATTRIBUTES = Piece(
     _read_keyword_attributes, lambda printer, op: printer.other_attributes(op, " attributes")
