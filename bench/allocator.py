@@ -64,7 +64,8 @@ def compare(programs, size):
                 theirs.update(peer)
         cells = (f"{mine[key]:,} / {theirs[key]:,}" for key in ("slots", "transfers", "copies"))
         print_row(name, "yes" if moves else "no", f"{failures} of {programs}", copies, *cells)
-    print("\nCounts are of places in the code. The last three columns cover what MLIR allocates.\n")
+    print("\nCounts are of places in the code. The last three columns cover what MLIR allocates.")
+    print("Our slice ops on a spilled tile load or store one row of its slot, and are not counted.\n")
 
 
 def count_tile_ops(module):

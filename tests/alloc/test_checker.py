@@ -51,7 +51,7 @@ def one_slot_for_all(patch):
     patch.setattr(
         allocator,
         "assign_slots",
-        lambda webs: {v: slot._replace(number=0) for v, slot in assign(webs).items()},
+        lambda *given: {v: slot._replace(number=0) for v, slot in assign(*given).items()},
     )
 
 

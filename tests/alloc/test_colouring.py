@@ -70,15 +70,15 @@ def test_a_function_without_tiles_is_left_alone():
     assert to_text(module) == before
 
 
-def test_blocks_out_of_order_and_unreachable_ones_get_tiles():
+def test_blocks_may_be_out_of_order_and_unreachable_ones_are_dropped():
     module, _ = allocated(
         program("""
         cf.br ^make
         ^use:
         store %a 0
         cf.br ^end
-        ^never:
-        %b = mopa %a
+        ^never(%unknown: !s):
+        %b = mopa %unknown
         store %b 1
         cf.br ^use
         ^make:
@@ -86,4 +86,20 @@ def test_blocks_out_of_order_and_unreachable_ones_get_tiles():
         cf.br ^use
         ^end:""")
     )
-    assert "tile_id" in ops(module, "arm_sme.outerproduct")[0].attrs
+    assert not ops(module, "arm_sme.outerproduct")
+
+
+def test_a_tile_used_in_the_region_of_an_unknown_op_survives_every_run_of_it():
+    module = read(
+        program("""
+        %a = load 0
+        %e = "test.repeat"() ({
+        ^bb0(%given: !s):
+          %b = mopa %a
+          %c = mopa %given
+          "test.yield"(%b, %c) : (!s, !s) -> ()
+        }) : () -> !s
+        store %e 0""")
+    )
+    assert counts(allocate(module)) == {"copies": 1}
+    assert [op.attrs["tile_id"] for op in ops(module, "arm_sme.outerproduct")] == [2, 1]

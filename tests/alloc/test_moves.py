@@ -88,3 +88,22 @@ def test_a_switch_passes_tiles():
         runs=[(0, 1), (1, 1), (2, 1)],
     )
     assert counts(allocation) == {"copies": 3}
+
+
+def test_an_index_switch_and_a_nested_region_pass_tiles():
+    _, allocation = allocated(
+        program("""
+        %a = load 0
+        %e = scf.index_switch %seed -> !s
+        case 1 {
+          %b = scf.execute_region -> !s {
+            %c = mopa %a
+            scf.yield %c : !s
+          }
+          scf.yield %b : !s
+        }
+        default { scf.yield %a : !s }
+        store %e 0
+        store %a 1""")
+    )
+    assert counts(allocation) == {"copies": 2}

@@ -38,7 +38,7 @@ def test_a_tile_that_the_hot_loop_does_not_use_is_the_one_spilled(target):
 
 def test_slices_of_a_spilled_tile_are_plain_loads_and_stores():
     module, allocation = allocated(program(f"%cold = load 9\n{FOUR}{HOT_LOOP}store %cold 4"), "sme")
-    assert counts(allocation) == {}
+    assert counts(allocation) == {"spills": 1}
     assert allocation.total("slots") == 1
     assert len(ops(module, "tilesat.load")) == len(ops(module, "tilesat.store")) == 2
     assert not ops(module, "arith.remui")
@@ -57,7 +57,7 @@ def test_a_reload_goes_before_the_loop_that_reads_columns():
         : !mem, vector<[4]xi1>, !s
     }"""
     module, allocation = allocated(program(f"%cold = load 9\n{FOUR}{HOT_LOOP}{columns}"))
-    assert counts(allocation) == {"reloads": 1}
+    assert counts(allocation) == {"spills": 1, "reloads": 1}
     assert len(ops(module, "scf.for")[-1].body.ops) == 2
 
 

@@ -16,7 +16,7 @@ from tilesat.alloc.ops import ROTATE, has_tiles, tile_of
 from tilesat.alloc.places import Place, Tile
 from tilesat.alloc.prepare import prepare
 from tilesat.alloc.pressure import relieve_pressure
-from tilesat.alloc.remaking import is_only_moved, remake_overwritten
+from tilesat.alloc.remaking import remake_overwritten
 from tilesat.alloc.result import Allocation, FunctionAllocation, LiveRange
 from tilesat.alloc.spill_costs import SpillCosts, Spills
 from tilesat.alloc.spilling import spill
@@ -74,10 +74,7 @@ def _allocate(
                 break
         remakes += spill(costs)
         flow, ranges = _analyse(function)
-    spilled = (web for web in webs if web.in_memory)
-    places.update(
-        assign_slots([web for web in spilled if not all(is_only_moved(v, flow) for v in web.values)])
-    )
+    places.update(assign_slots(webs, flow))
     remakes += insert_moves(flow, places)
     summary = _summary(webs, ranges, places)
 

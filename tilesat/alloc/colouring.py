@@ -5,10 +5,12 @@ from heapq import heappop, heappush
 
 from tilesat.alloc.coalescing import Web
 from tilesat.alloc.constraints import Constraints
+from tilesat.alloc.flow import Flow
 from tilesat.alloc.graph import Node, best_fit, colour, failed_components, pinned_first, search
 from tilesat.alloc.interference import interference
 from tilesat.alloc.liveness import Key, Ranges, Segments
 from tilesat.alloc.places import MASKS, Place, Slot, Tile, tile_count
+from tilesat.alloc.remaking import is_only_moved
 from tilesat.alloc.spill_costs import SpillCosts
 from tilesat.ir.core import Value
 from tilesat.ir.types import VectorType
@@ -84,11 +86,12 @@ def _evict(node: Node, values: dict[Node, Value], costs: SpillCosts) -> None:
         costs.choose(costs.plan(values[victim]))
 
 
-def assign_slots(webs: list[Web]) -> dict[Value, Place]:
+def assign_slots(webs: list[Web], flow: Flow) -> dict[Value, Place]:
     """Webs share a slot when one ends before the other starts."""
     places: dict[Value, Place] = {}
     busy_until: dict[VectorType, list[tuple[int, int]]] = {}
-    for web in sorted(webs, key=lambda web: web.segments[0]):
+    stored = (web for web in webs if web.in_memory and not all(is_only_moved(v, flow) for v in web.values))
+    for web in sorted(stored, key=lambda web: web.segments[0]):
         type_ = web.values[0].vector
         slots = busy_until.setdefault(type_, [])
         number = heappop(slots)[1] if slots and slots[0][0] <= web.segments[0][0] else len(slots)

@@ -4,7 +4,7 @@ from collections import Counter
 from math import gcd
 
 from tilesat.alloc.edits import Edits, keep_operands
-from tilesat.alloc.ops import CHOICES, COPY, LOOPS, ROTATE, tile_of
+from tilesat.alloc.ops import CHOICES, CONSTANTS, COPY, LOOPS, ROTATE, tile_of
 from tilesat.alloc.places import CELLS, Place, Slot, tile_count
 from tilesat.alloc.rows import At, Rows, row_type
 from tilesat.ir.builder import Builder
@@ -51,6 +51,8 @@ class Expansion:
         self.function.body.ops[:0] = self.rows.prologue.block.ops
 
     def _tile_op(self, op: Op, tile: Value) -> None:
+        if op.name in CONSTANTS and tile in self._slots:
+            self.counts["spills"] += 1
         if op.name == COPY:
             results = [self._copy(self.edits.before(op), op.operands[0], tile)]
         elif op.name == ROTATE:

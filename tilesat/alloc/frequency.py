@@ -25,7 +25,7 @@ def successors(block: Block) -> list[Block]:
 
 
 def dominators_first(region: Sequence[Block]) -> list[Block]:
-    """The blocks in reverse postorder, and then those that nothing reaches."""
+    """The blocks that can be reached, in reverse postorder."""
     seen, finished = {region[0]}, []
     path = [(region[0], list(successors(region[0])))]
     while path:
@@ -35,7 +35,7 @@ def dominators_first(region: Sequence[Block]) -> list[Block]:
         elif (block := pending.pop()) not in seen:
             seen.add(block)
             path.append((block, list(successors(block))))
-    return finished[::-1] + [block for block in region if block not in seen]
+    return finished[::-1]
 
 
 def branch_loops(order: list[Block]) -> list[tuple[Op | None, list[Block]]]:
@@ -43,7 +43,7 @@ def branch_loops(order: list[Block]) -> list[tuple[Op | None, list[Block]]]:
     rank = {block: position for position, block in enumerate(order)}
     predecessors: dict[Block, list[Block]] = {block: [] for block in order}
     for block in order:
-        for successor in successors(block) if block is order[0] or predecessors[block] else ():
+        for successor in successors(block):
             predecessors[successor].append(block)
     loops = []
     for header in order:

@@ -1,6 +1,7 @@
 """Puts a function in the form that the later phases expect."""
 
 from tilesat.alloc.edits import Edits, keep_operands
+from tilesat.alloc.frequency import dominators_first
 from tilesat.alloc.ops import COPY, tile_of
 from tilesat.alloc.places import CELLS, is_tile
 from tilesat.ir.builder import Builder
@@ -10,14 +11,16 @@ from tilesat.ir.types import I1
 
 def prepare(function: Op) -> None:
     """Afterwards each join is reached by a yield or a `cf.br`, before which copies can go."""
+    for op in function.walk():
+        for region in op.regions:
+            if len(region) > 1:
+                _split_edges(region)
     edits, ops = Edits(function), list(function.walk())
     # A copy changes no value, so it matters only where it leads from one given ID to another.
     keeps_copies = any("tile_id" in op.attrs for op in ops)
     for op in ops:
-        for region in op.regions:
-            _split_edges(region)
         # Upstream gives IDs from 16 up to the tiles that it leaves in memory.
-        if op.attrs.get("tile_id", 0) >= CELLS and tile_of(op):
+        if tile_of(op) and op.attrs.get("tile_id", 0) >= CELLS:
             del op.attrs["tile_id"]
         if op.name == "arm_sme.zero":
             op.attrs.pop("tile_mask", None)
@@ -37,9 +40,9 @@ def _select_by_branch(select: Op, edits: Edits) -> None:
 
 
 def _split_edges(region: Region) -> None:
-    """Gives each edge of a conditional branch that passes tiles a block of its own."""
-    blocks = []
-    for block in region:
+    """Gives each edge of a conditional branch that passes tiles a block, and drops unreachable blocks."""
+    blocks, reachable = [], set(dominators_first(region))
+    for block in filter(reachable.__contains__, region):
         blocks.append(block)
         if block.ops and block.ops[-1].name != "cf.br":
             blocks += _forwarding_blocks(block.ops[-1])

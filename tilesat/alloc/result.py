@@ -26,7 +26,7 @@ class FunctionAllocation:
     name: str
     steps: list[str]  # the name of the op at each step
     ranges: list[LiveRange]
-    spills: int  # tiles stored to the stack
+    spills: int  # tiles stored to the stack, or made there
     reloads: int
     copies: int
     remakes: int

@@ -14,9 +14,11 @@ def split_loops(module: Op) -> dict[str, int]:
     """Splits each `scf.for` that carries too much, in place. Returns the loops added to each function."""
     splits = {}
     for function in functions(module):
-        blocks = [block for op in function.walk() for block in op.blocks() if any(map(_overfull, block.ops))]
+        blocks = [
+            (op, block) for op in function.walk() for block in op.blocks() if any(map(_overfull, block.ops))
+        ]
         # Inner loops go first: their parts are what lets an outer loop come apart.
-        if added := sum(_split_block(block, function) for block in reversed(blocks)):
+        if added := sum(_split_block(block, owner, function) for owner, block in reversed(blocks)):
             splits[function.attrs["sym_name"]] = added
     return splits
 
@@ -25,7 +27,7 @@ def _overfull(op: Op) -> bool:
     return op.name == "scf.for" and not load_of(*op.results).fits(MOST_CARRIED)
 
 
-def _split_block(block: Block, function: Op) -> int:
+def _split_block(block: Block, owner: Op, function: Op) -> int:
     """Walks backwards, so that the loops which feed a split loop are split in the same way."""
     consumers: dict[Value, int] = {}  # a bit set of positions in the block
     feeds: dict[Value, Op] = {}  # the part that each value starts
@@ -47,7 +49,7 @@ def _split_block(block: Block, function: Op) -> int:
         ops += reversed(parts)
     if replaced:
         block.ops = ops[::-1]
-        function.substitute(replaced)
+        owner.substitute(replaced)
         delay_until_needed(block, function)
     return added
 
