@@ -5,6 +5,7 @@ the attributes that it has matched, and one rewrites once Python has put its `An
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from tilesat.rewrites.definition import (
     MOST_INPUTS,
@@ -41,37 +42,64 @@ def logged(rule: Rule) -> tuple[list[str], list[str]]:
     return list(attributes), ["this", *child_variables(rule.left)]
 
 
-def _rule(number: int, rule: Rule, intern: Intern, keep_all: bool) -> Iterator[str]:
-    left, right = _text(rule.left, intern), _text(rule.right, intern)
-    query = f"(= ?this {left})" + (f" (= ?hint {_text(rule.given, intern)})" if rule.given else "")
-    question = f"{number} {_padded(rule.inputs, MOST_INPUTS)}"
+def log_of(rule: Rule) -> str:
+    """The table of a rule's firings. Rules with as many variables share one, as tables slow `push` down."""
     attributes, classes = logged(rule)
+    return f"Fired{len(attributes)}x{len(classes)}"
+
+
+def _query(rule: Rule, intern: Intern) -> str:
+    hint = f" (= ?hint {_text(rule.given, intern)})" if rule.given else ""
+    return f"(= ?this {_text(rule.left, intern)}){hint}"
+
+
+def _rewrite(number: int, rule: Rule, intern: Intern, keep_all: bool) -> str:
+    right, (attributes, classes) = _text(rule.right, intern), logged(rule)
     actions = [right if rule.is_hint else f"(union ?this {right})"]
-    actions.append(f"(Fired{number} ?when {_padded(attributes + classes, 0)})")
+    actions.append(f"({log_of(rule)} {number} ?when {_padded(attributes + classes, 0)})")
     if rule.replaces and not keep_all:
-        actions.append(f"(subsume {left})")
-    answer = f"(Answer {question} ?when {_padded(rule.outputs, MOST_OUTPUTS)})"
-    yield f"(relation Fired{number} (i64{' i64' * len(attributes)}{' E' * len(classes)}))"
-    yield f'(rule ({query}) ((Ask {question})) :ruleset ask{rule.phase:d} :name "ask{number}")'
-    yield f'(rule ({answer} {query}) ({" ".join(actions)}) :ruleset apply{rule.phase:d} :name "apply{number}")'
+        actions.append(f"(subsume {_text(rule.left, intern)})")
+    answer = f"{number} {_padded(rule.inputs, MOST_INPUTS)} ?when {_padded(rule.outputs, MOST_OUTPUTS)}"
+    body = f"((Answer {answer}) {_query(rule, intern)}) ({' '.join(actions)})"
+    return f'(rule {body} :ruleset apply{rule.phase:d} :name "apply{number}")'
 
 
-def commands(rules: Sequence[Rule], intern: Intern, keep_all: bool) -> Iterator[str]:
-    """One command at a time, since egglog 13 copies the whole text into each part that it parses."""
+def _declarations(rules: Sequence[Rule]) -> Iterator[str]:
     question = " i64" * (1 + MOST_INPUTS)
     yield "(sort E) (constructor Input (i64) E) (ruleset load) (ruleset forget)"
     yield f"(relation Ask ({question})) (relation Answer ({question}{' i64' * (1 + MOST_OUTPUTS)}))"
     yield f"(relation Row ({' i64' * (3 + MOST_CHILDREN)}))"
     asked = " ".join(f"?x{n}" for n in range(1 + MOST_INPUTS))
     yield f"(rule ((Ask {asked})) ((delete (Ask {asked}))) :ruleset forget)"
-    for phase in Phase:
-        yield f"(ruleset ask{phase:d}) (ruleset apply{phase:d})"
+    yield " ".join(f"(ruleset ask{phase:d}) (ruleset apply{phase:d})" for phase in Phase)
     for op in CONSTRUCTORS.values():
         yield f"(constructor {op.name} (i64{' E' * len(op.children)}) E)"
+    for table, (attributes, classes) in {log_of(rule): logged(rule) for rule in rules}.items():
+        yield f"(relation {table} (i64 i64{' i64' * len(attributes)}{' E' * len(classes)}))"
     for number, op in enumerate(LOGICAL):
         children = [f"x{n}" for n in range(len(op.children))]
         node = f"({op.name} ?a{''.join(f' (Input ?{x})' for x in children)})"
         row = f"(Row {number} ?id ?a {_padded(children, MOST_CHILDREN)})"
         yield f"(rule ({row}) ((union (Input ?id) {node})) :ruleset load)"
+
+
+class Program(NamedTuple):
+    """Commands come singly, since egglog 13 copies the whole text into each part that it parses."""
+
+    commands: list[str]
+    askers: list[list[int]]  # for each question, the rules that share it
+
+
+def program_of(rules: Sequence[Rule], intern: Intern, keep_all: bool) -> Program:
+    askers: dict[tuple[str, str, Phase], list[int]] = {}
     for number, rule in enumerate(rules):
-        yield from _rule(number, rule, intern, keep_all)
+        askers.setdefault((_query(rule, intern), _padded(rule.inputs, MOST_INPUTS), rule.phase), []).append(
+            number
+        )
+    commands = list(_declarations(rules))
+    for number, (query, inputs, phase) in enumerate(askers):
+        commands.append(
+            f'(rule ({query}) ((Ask {number} {inputs})) :ruleset ask{phase:d} :name "ask{number}")'
+        )
+    commands += [_rewrite(number, rule, intern, keep_all) for number, rule in enumerate(rules)]
+    return Program(commands, list(askers.values()))

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from threading import get_ident
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tilesat.ir.errors import TilesatError
 from tilesat.rewrites.bindings import bindings
 from tilesat.rewrites.definition import MOST_OUTPUTS, Phase, Rule, Unmet
 from tilesat.rewrites.egraph import EGraph, Firing, Iteration, Node
-from tilesat.rewrites.program import commands, logged
+from tilesat.rewrites.program import log_of, logged, program_of
 from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Term
 from tilesat.rewrites.terms.logical import LOGICAL
 from tilesat.targets import Target
@@ -49,7 +49,8 @@ class _Engine:
         self.egglog = bindings().EGraph()
         self.literals = _Attributes()
         self._parsed: dict[str, list[Any]] = {}
-        for command in commands(rules, self.literals, keep_all):
+        commands, self.askers = program_of(rules, self.literals, keep_all)
+        for command in commands:
             self.egglog.run_program(*self.egglog.parse_program(command))
 
     def run(self, text: str) -> Any:
@@ -57,9 +58,12 @@ class _Engine:
             self._parsed[text] = self.egglog.parse_program(text)
         return self.egglog.run_program(*self._parsed[text])
 
-    def insert(self, table: str, rows: Iterable[Iterable[object]], file: Path) -> None:
-        file.write_text("".join(["\t".join(map(str, row)) + "\n" for row in rows]))
-        self.egglog.run_program(bindings().Input(bindings().PanicSpan(), table, str(file)))
+    def insert(self, table: str, rows: Iterable[Iterable[object]], file: IO[str]) -> None:
+        """Through a file, which is ten times quicker than commands. Reopening it would flush it to disk."""
+        file.seek(0)
+        file.write("".join(["\t".join(map(str, row)) + "\n" for row in rows]))
+        file.truncate()
+        self.egglog.run_program(bindings().Input(bindings().PanicSpan(), table, file.name))
 
 
 @lru_cache(maxsize=16)
@@ -79,7 +83,7 @@ def _numbered(roots: Iterable[Term]) -> dict[Term, int]:
 
 
 class _Saturation:
-    def __init__(self, engine: _Engine, rules: tuple[Rule, ...], target: Target, file: Path) -> None:
+    def __init__(self, engine: _Engine, rules: tuple[Rule, ...], target: Target, file: IO[str]) -> None:
         self.engine, self.rules, self.target, self.file = engine, rules, target, file
         self.attributes = _Attributes(engine.literals.values)
         self.asked: set[str] = set()
@@ -96,16 +100,19 @@ class _Saturation:
         self.engine.insert("Row", rows, self.file)
         self.engine.run("(run load 1)")
 
-    def answer(self, question: tuple[int, ...]) -> list[list[int]]:
-        rule, values, intern = self.rules[question[0]], self.attributes.values, self.attributes
-        inputs = tuple([values[number] for number in question[1 : 1 + len(rule.inputs)]])
-        try:
-            answers = rule.answers(inputs, self.target)
-        except Unmet as unmet:
-            self.refusals.append((rule, inputs, unmet.args[0]))
-            return []
-        head, tail = [*question, len(self.iterations)], [0] * (MOST_OUTPUTS - len(rule.outputs))
-        return [head + [intern(value) for value in answer] + tail for answer in answers]
+    def answer(self, question: str, rows: list[list[object]]) -> None:
+        asked, _, numbers = question.partition(" ")
+        askers, intern = self.engine.askers[int(asked)], self.attributes
+        inputs = tuple([intern.values[int(x)] for x in numbers.split()[: len(self.rules[askers[0]].inputs)]])
+        for number in askers:
+            rule = self.rules[number]
+            try:
+                answers = rule.answers(inputs, self.target)
+            except Unmet as unmet:
+                self.refusals.append((rule, inputs, unmet.args[0]))
+                continue
+            head = [number, numbers.replace(" ", "\t"), len(self.iterations)]
+            rows += [head + [*map(intern, answer)] + [0] * (MOST_OUTPUTS - len(answer)) for answer in answers]
 
     def iterate(self, phase: Phase) -> bool:
         """One iteration. Says whether it changed anything."""
@@ -114,7 +121,9 @@ class _Saturation:
         listing = self.engine.run(f"(run-schedule {ask}) (print-function Ask {1 << 40}) (run forget 1)")[1]
         fresh = set(_QUESTION.findall(str(listing))) - self.asked
         self.asked |= fresh
-        rows = [row for text in sorted(fresh) for row in self.answer(tuple(map(int, text.split())))]
+        rows: list[list[object]] = []
+        for question in sorted(fresh):
+            self.answer(question, rows)
         if rows:
             self.engine.insert("Answer", rows, self.file)
         apply = " ".join(f"(run apply{each:d})" for each in phases)
@@ -157,15 +166,15 @@ class _Saturation:
 
         def firings() -> list[Firing]:
             found = []
-            for position, rule in enumerate(rules):
-                attributes, children = logged(rule)
-                for row in tables[f"Fired{position}"].rows:
-                    when, *rest = row.inputs
+            names = [logged(rule) for rule in rules]
+            for table in dict.fromkeys(map(log_of, rules)):
+                for row in tables[table].rows:
+                    position, when, *rest = row.inputs
+                    attributes, children = names[number(position)]
                     bound = [values[number(x)] for x in rest[: len(attributes)]]
                     bound += [ids[x] for x in rest[len(attributes) :]]
-                    found.append(
-                        Firing(rule, number(when), dict(zip(attributes + children, bound, strict=True)))
-                    )
+                    named = dict(zip(attributes + children, bound, strict=True))
+                    found.append(Firing(rules[number(position)], number(when), named))
             return found
 
         class_of = {term: by_number[position] for term, position in terms.items()}
@@ -183,9 +192,9 @@ def saturate(
     rules, terms = tuple(rules), _numbered(roots)
     try:
         engine = _engine(rules, keep_all, get_ident())
-        with tempfile.TemporaryDirectory(prefix="tilesat-") as folder:
+        with tempfile.TemporaryDirectory(prefix="tilesat-") as folder, Path(folder, "rows").open("w") as file:
             engine.run("(push)")
-            saturation = _Saturation(engine, rules, target, Path(folder, "rows"))
+            saturation = _Saturation(engine, rules, target, file)
             saturation.load(terms)
             graph = saturation.read(terms, saturation.run(budget, len(terms)))
         engine.run("(pop)")

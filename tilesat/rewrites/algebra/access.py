@@ -87,15 +87,11 @@ class Access(NamedTuple):
 
     def is_overtaken(self, window: Window) -> bool:
         """Whether earlier turns of a store's loop may have overwritten what this window reads."""
-        for counter in unknowns(window.origin):
-            if (
-                isinstance(counter, Counter)
-                and counter.hazard
-                and self.start.memref in counter.hazard.memrefs
-            ):
-                if self.where != counter.hazard.own or not _stays_in_turn(window, counter):
-                    return True
-        return False
+        return any(
+            self.where != counter.hazard.own or not _stays_in_turn(window, counter)
+            for counter in unknowns(window.origin)
+            if isinstance(counter, Counter) and counter.hazard and self.start.memref in counter.hazard.memrefs
+        )
 
 
 def _stays_in_turn(window: Window, counter: Counter) -> bool:

@@ -36,6 +36,7 @@ class Move(NamedTuple):
     grain: int = 1
     half: int = 0
     lanes: tuple[int, ...] = ()
+    source: int = 0  # the lanes of a fixed input
 
     def __repr__(self) -> str:
         return f"{self.kind}{self.half + 1 if self.kind in ('zip', 'uzp', 'trn') else ''} {self.type}"
@@ -159,7 +160,8 @@ def _lanes(window: Window) -> tuple[Step, ...]:
 
 def _fixed(kind: str, window: Window, first: Window, second: Window) -> Route:
     numbers = {lane: n for n, lane in reversed(list(enumerate(_lanes(first) + _lanes(second))))}
-    return Move(kind, window.type, lanes=tuple(numbers[lane] for lane in _lanes(window))), first, second
+    lanes = tuple([numbers[lane] for lane in _lanes(window)])
+    return Move(kind, window.type, lanes=lanes, source=first.lanes.size), first, second
 
 
 def _follow(window: Window, edge: _Edge) -> Route:

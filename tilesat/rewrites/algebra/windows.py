@@ -182,18 +182,18 @@ class Indexing(NamedTuple):
                     total[dim] += move * length
         return tuple(total)
 
-    def index(self, index: Index) -> Index:
+    def image(self, index: Index) -> Index:
         result = self.offset
-        for at, image in zip(index, self.steps, strict=True):
+        for at, step in zip(index, self.steps, strict=True):
             if at != ZERO:
-                result = moved(result, image, at)
+                result = moved(result, step, at)
         return result
 
     def then(self, second: "Indexing") -> "Indexing":
-        return Indexing(tuple(map(second.step, self.steps)), second.index(self.offset))
+        return Indexing(tuple(map(second.step, self.steps)), second.image(self.offset))
 
     def window(self, window: Window) -> Window:
         segment = None if window.segment is None else self.step(window.segment)
         rows = None if window.rows is None else self.step(window.rows)
         bits = tuple(map(self.step, window.bits))
-        return Window(window.element, self.index(window.origin), bits, segment, rows, window.group)
+        return Window(window.element, self.image(window.origin), bits, segment, rows, window.group)

@@ -1,5 +1,8 @@
 """Contractions, outer products and reductions as terms."""
 
+from functools import partial
+from typing import Any
+
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim, ScalarType, element_of
@@ -66,53 +69,49 @@ def _extended(term: Term, source: ScalarType, element: ScalarType) -> Term:
     return term if source == element else Unary(Factor(source, ()).extension(element), term)
 
 
+def _spread(context: Context, value: Value, picks: Picks, space: list[int], fixed: dict[Any, int]) -> Term:
+    """An operand as a function of the result's index and `k`, at fixed values of other reduced dimensions."""
+    follows = [space.index(pick) if pick in space else None for pick in picks]
+    offset = tuple(Linear(fixed.get(pick, 0)) for pick in picks)
+    return reindexed(context[value], Indexing.picking(len(space), follows, offset))
+
+
+def _product(sum_: Sum, element: ScalarType, depth: int) -> Product:
+    masked = sum_.mask is not None
+    # A mask spans every dimension, until a rule shares its limits out between the operands.
+    varies = [tuple(masked or dim in picks for dim in sum_.result) for picks in sum_.picks]
+    left, right = map(Factor, (element_of(value.type) for value in sum_.factors), varies)
+    shape = tuple(sum_.dims[dim] for dim in sum_.result)
+    return Product(
+        element, left, right, depth, shape, ordered=sum_.ordered and element.is_float, masked=masked
+    )
+
+
 def summed(context: Context, op: Op) -> Term:
+    """A chain with one link for each index of the reduced dimensions other than `k`."""
     sum_ = sum_of(op)
     assert sum_ is not None
     sum_ = sum_._replace(kind="add") if sum_.acc is None and not sum_.reduced else sum_
-    element, rank = element_of(op.result.type), len(sum_.result)
-    operation = Operation.arith(combiner(sum_.kind, element.is_float), element)
+    element = element_of(op.result.type)
+    fold, multiply = (Operation.arith(combiner(x, element.is_float), element) for x in (sum_.kind, "mul"))
     *outer, main = sum_.reduced or [-1]
     depth, shape = sum_.dims[main] if main >= 0 else Dim(1), tuple(sum_.dims[dim] for dim in sum_.result)
     space, links = [*sum_.result, main], positions([sum_.dims[dim] for dim in outer])
-    position = _position(context, sum_, op.result, depth.size * len(links), False)
-    sources, total = [element_of(value.type) for value in sum_.factors], _start(context, sum_, operation)
-    masked = sum_.mask is not None
-    for link in links:
-
-        def spread(
-            value: Value, picks: Picks, fixed: dict[int | None, int] = dict(zip(outer, link, strict=True))
-        ) -> Term:
-            follows = [space.index(pick) if pick in space else None for pick in picks]
-            offset = tuple(Linear(fixed.get(pick, 0)) for pick in picks)
-            return reindexed(context[value], Indexing.picking(rank + 1, follows, offset))
-
+    first = _position(context, sum_, op.result, depth.size * len(links), subtracts=False)
+    total, everywhere = _start(context, sum_, fold), tuple(range(len(sum_.dims)))
+    for number, link in enumerate(links):
+        spread = partial(_spread, context, space=space, fixed=dict(zip(outer, link, strict=True)))
         factors = list(map(spread, sum_.factors, sum_.picks))
-        mask = ALL if sum_.mask is None else spread(sum_.mask, tuple(range(len(sum_.dims))))
-        if len(factors) == 2 and sum_.kind == "add" and rank and not depth.scalable:
-            # A mask spans every dimension, until a rule shares its limits out between the operands.
-            varies = [tuple(masked or dim in picks for dim in sum_.result) for picks in sum_.picks]
-            left, right = map(Factor, sources, varies)
-            product = Product(
-                element,
-                left,
-                right,
-                depth.size,
-                shape,
-                False,
-                sum_.ordered and element.is_float,
-                position,
-                masked,
-            )
-            total, position = Contract(product, *factors, total, mask, ALL), position + depth.size
-            continue
-        terms = [_extended(factor, source, element) for factor, source in zip(factors, sources, strict=True)]
-        term = (
-            Binary(Operation.arith(combiner("mul", element.is_float), element), *terms)
-            if terms[1:]
-            else terms[0]
-        )
-        total = Reduce(Reduction(operation, depth, shape, masked), term, total, mask)
+        mask = ALL if sum_.mask is None else spread(sum_.mask, everywhere)
+        if len(factors) == 2 and sum_.kind == "add" and shape and not depth.scalable:
+            product = _product(sum_, element, depth.size)._replace(position=first + number * depth.size)
+            total = Contract(product, *factors, total, mask, ALL)
+        else:
+            terms = [
+                _extended(x, element_of(y.type), element) for x, y in zip(factors, sum_.factors, strict=True)
+            ]
+            term = Binary(multiply, *terms) if terms[1:] else terms[0]
+            total = Reduce(Reduction(fold, depth, shape, sum_.mask is not None), term, total, mask)
     return total
 
 

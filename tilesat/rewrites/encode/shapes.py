@@ -77,8 +77,9 @@ def _from_elements(context: Context, op: Op) -> Term:
     return gridded([context[value] for value in op.operands], op.result.vector.dims)
 
 
-def _inserted(context: Context, part: Value, whole: Value, corner: Index) -> Term:
-    """`whole` with `part` in its last dimensions, from `corner` on."""
+def _inserted(context: Context, op: Op, corner: Index) -> Term:
+    """The second operand with the first in its last dimensions, from `corner` on."""
+    part, whole = op.operands[:2]
     dims, sizes = whole.vector.dims, dims_of(part)
     rank, new = len(dims), len(dims) - len(sizes)
     corner = (*corner, *(ZERO,) * (rank - len(corner)))
@@ -95,13 +96,12 @@ def _inserted(context: Context, part: Value, whole: Value, corner: Index) -> Ter
 
 @meaning("vector.insert")
 def _insert(context: Context, op: Op) -> Term:
-    part, whole = op.operands[:2]
-    return _inserted(context, part, whole, _position(context, op, whole.vector.dims))
+    return _inserted(context, op, _position(context, op, op.result.vector.dims))
 
 
 @meaning("vector.insert_strided_slice")
 def _insert_slice(context: Context, op: Op) -> Term:
-    return _inserted(context, *op.operands, tuple(map(Linear, op.attrs["offsets"])))
+    return _inserted(context, op, tuple(map(Linear, op.attrs["offsets"])))
 
 
 @meaning("vector.extract_strided_slice")
@@ -116,7 +116,7 @@ def _scaled(op: Op, part: Value) -> Index:
 
 @meaning("vector.scalable.insert")
 def _insert_scalable(context: Context, op: Op) -> Term:
-    return _inserted(context, *op.operands, _scaled(op, op.operands[0]))
+    return _inserted(context, op, _scaled(op, op.operands[0]))
 
 
 @meaning("vector.scalable.extract")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from tilesat.ir.attributes import AffineMap
+from tilesat.ir.builder import Group
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import I1, I8, Dim, MemRefType, ScalarType, VectorType
+from tilesat.ir.types import I1, I8, Dim, MemRefType, ScalarType, VectorType, element_of
 from tilesat.rewrites.shaping.code import Cast, Code, Index
 
 
@@ -24,7 +26,7 @@ def _narrowed(code: Code, value: Value, element: ScalarType) -> Value:
     return code.convert(value, Cast("arith.trunci", I1) if element == I1 else None)
 
 
-def _transfer(slot: Value, rank: int) -> dict[str, object]:
+def _transfer(slot: Value, rank: int) -> dict[str, Any]:
     total = len(slot.memref.strides)
     return dict(
         permutation_map=AffineMap.selecting(total, tuple(range(total - rank, total))),
@@ -35,7 +37,7 @@ def _transfer(slot: Value, rank: int) -> dict[str, object]:
 def put(code: Code, value: Value, slot: Value, position: Sequence[Index] = ()) -> None:
     """Stores a scalar or a vector under these leading indices."""
     if not isinstance(value.type, VectorType):
-        code.store(_widened(code, value, value.type), slot, position)  # type: ignore[arg-type]
+        code.store(_widened(code, value, element_of(value.type)), slot, position)
         return
     indices = code.indices([*position, *[0] * value.type.rank])
     stored = _widened(code, value, value.type.element)
@@ -46,7 +48,12 @@ def get(code: Code, slot: Value, type_: VectorType | ScalarType, position: Seque
     if not isinstance(type_, VectorType):
         return _narrowed(code, code.load(slot, position), type_)
     stored = type_.of(I8) if type_.element == I1 else type_
-    groups = [slot, code.indices([*position, *[0] * type_.rank]), code.constant(0, stored.element), None]
+    groups: list[Group] = [
+        slot,
+        code.indices([*position, *[0] * type_.rank]),
+        code.constant(0, stored.element),
+        None,
+    ]
     return _narrowed(
         code, code.value("vector.transfer_read", groups, stored, **_transfer(slot, type_.rank)), type_.element
     )

@@ -4,7 +4,10 @@ from tilesat.ir.core import Op
 from tilesat.ir.types import TensorType, VectorType
 from tilesat.targets import Target
 
-_BUFFERIZE = 'mlir-opt --one-shot-bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"'
+_BUFFERIZE = (
+    'mlir-opt --one-shot-bufferize="bufferize-function-boundaries '
+    'function-boundary-type-conversion=identity-layout-map"'
+)
 _ELEMENTS = frozenset("i1 i8 i16 i32 i64 i128 index f16 bf16 f32 f64".split())
 
 

@@ -22,7 +22,7 @@ def _lane(v: Window, s: Slot) -> Answer:
 
 @rule(View(v, Carried(s, x, y)) >> Phi(n, View(v, x), View(v, y)))
 def view_carried(v: Window, s: Slot) -> Answer:
-    """By induction, a loop that carries one window of the start and of each next value holds it throughout."""
+    """By induction, carrying a window of the start and of each next value holds that window throughout."""
     return _lane(v, s)
 
 

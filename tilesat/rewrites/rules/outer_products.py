@@ -16,7 +16,7 @@ from tilesat.rewrites.rules._products import (
     shallower,
 )
 from tilesat.rewrites.terms.language import Equation, Term, Var, this, variables
-from tilesat.rewrites.terms.logical import Box, Contract, Offer, Product, View
+from tilesat.rewrites.terms.logical import Box, Contract, Offer, Product, Scalar, Splat, View
 from tilesat.rewrites.terms.machine import Instruction, Mopa, Op1, Typed
 from tilesat.targets import Target
 
@@ -115,7 +115,7 @@ def _fast_floats(side: Side) -> Rule:
 
     @rule(equation, name=_name("fast-fmopa-2way", side), needs="sme", rounding="fast")
     def mopa(v: Window, c: Product, p: Limits, q: Limits, target: Target) -> Answer:
-        """A masked-off half of a pair counts as +0. With both operands masked alike, only a zero's sign moves."""
+        """A masked-off half of a pair is +0. With both operands masked alike, only a zero's sign moves."""
         depth = _on_depth(p) + _on_depth(q)
         require(depth or c.left.element == BF16, "bf16, or a limit on the depth")
         require(not any(any(limit.weights[:-1]) for limit in depth), "limits on the depth alone")
@@ -150,3 +150,10 @@ def offer_tiles(c: Product, target: Target) -> Answer:
     require(all(picks), "one operand for the rows and one for the columns")
     rows, columns = (unit(len(c.shape), dims[0]) for dims in sorted(picks))
     return dict(o=Layout.along(columns, Dim(full_lanes(c.element), True))._replace(rows=rows))
+
+
+@rule(Contract(c, x, y, Splat(s), p, q) >> Contract(c, x, y, Splat(t), p, q), needs="sme", rounding="fast")
+def start_from_zero(s: Scalar) -> Answer:
+    """A sum from -0 is the sum from +0, which ZERO makes, but for the sign of a zero result."""
+    require(s.element.is_float and s.value == 1 << s.element.bits - 1, "an accumulator of -0")
+    return dict(t=Scalar(s.element))

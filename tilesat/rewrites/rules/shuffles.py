@@ -2,15 +2,15 @@
 
 from tilesat.ir.linear import VSCALE, ZERO, Linear
 from tilesat.ir.types import Dim
-from tilesat.rewrites.algebra.routes import routes
+from tilesat.rewrites.algebra.routes import Move, routes
 from tilesat.rewrites.algebra.symbols import Clamped, Counter, is_within, unknowns
 from tilesat.rewrites.algebra.windows import Layout, Window, leading, power_of_two_above, unit
 from tilesat.rewrites.definition import Answer, Answers, Rule, Unmet, require, rule
 from tilesat.rewrites.terms.language import Term, Var, this, variables
 from tilesat.rewrites.terms.logical import Binary, Carried, Chosen, Final, Offer, Select, View
-from tilesat.rewrites.terms.machine import Indexed, Pick, Shuffle
+from tilesat.rewrites.terms.machine import Indexed, Op1, Pick, Shuffle, Typed
 
-g, i, m, o, s, u, v, w, x, y = variables("g i m o s u v w x y")
+d, g, h, i, m, o, s, t, u, v, w, x, y = variables("d g h i m o s t u v w x y")
 
 
 @rule(View(v, x) >> Shuffle(g, View(u, x), View(w, x)), given=Offer(o, x))
@@ -67,3 +67,21 @@ PASSING = [
     _passing(Binary(s, x, y), x),
     _passing(Binary(s, x, y), y),
 ]
+
+
+_CONVERTED = Op1(t, Shuffle(h, x, x))
+
+
+@rule(Op1(t, Shuffle(g, x, y)) >> Shuffle(d, _CONVERTED, _CONVERTED))
+def convert_before_duplicating(t: Typed, g: Move) -> Answer:
+    """Converting a lane and its neighbours at once serves each of them, and Neon multiplies by a lane."""
+    require(g.kind == "dup" and len(set(g.lanes)) == 1 and len(g.lanes) > 1, "one lane, duplicated")
+    require(t.operation.operand != t.operation.result and g.source >= len(g.lanes), "a conversion")
+    require(g.lanes[0] < g.source, "a lane of the first operand")
+    size, lane = len(g.lanes), g.lanes[0]
+    neighbours = tuple(range(lane - lane % size, lane - lane % size + size))
+    converted = g.type.of(t.operation.result)
+    return dict(
+        h=g._replace(kind="half", lanes=neighbours),
+        d=Move("dup", converted, lanes=(lane % size,) * size, source=size),
+    )

@@ -62,7 +62,7 @@ def _uniform(side: Side) -> Rule:
 
     @rule(before >> _expanded(side, Splat(z)), name=f"{side.name}-zero-point", replaces=True)
     def expand(c: Product, o: Operation, e: Operation) -> Answer:
-        """Wrapping multiplication distributes, and a zero point that is the same for all terms factors out."""
+        """Wrapping multiplication distributes, and a zero point that all terms share factors out."""
         return _scaled(side, c, o, e)
 
     return expand

@@ -113,11 +113,28 @@ def _given(frame: Frame, portion: Portion) -> Value:
     return row if row.type == type_ else frame.code.value("vector.scalable.extract", [row], type_, pos=offset)
 
 
+def _widened_in_place(frame: Frame, typed: Typed, narrow: Value) -> Value | None:
+    """LLVM moves under 64 bits lane by lane, so such a shuffle fills whole lanes, which shift down."""
+    (name, source, result, *_), (size, scalable), op = typed.operation, typed.lanes, narrow.op
+    if scalable or result.is_float or size * source.bits >= 64 or not op or op.name != "vector.shuffle":
+        return None
+    copies, type_ = result.bits // source.bits, register_type(typed.lanes, result)
+    filled = shuffle(
+        frame, op.operands[0], op.operands[1], [n for n in op.attrs["mask"] for _ in range(copies)]
+    )
+    shift = "shrsi" if name == "arith.extsi" else "shrui"
+    return frame.code.arith(
+        shift, recast(frame, filled, type_), frame.literal(type_, result.bits - source.bits)
+    )
+
+
 @lowers(machine.Op1, machine.Op2, machine.Op3)
 def _elementwise(frame: Frame, typed: Typed, *operands: Value) -> Value:
     (name, source, result, predicate, *_), code = typed.operation, frame.code
     if typed.operation.widens and source == result:
         return operands[0]
+    if typed.operation.widens and (widened := _widened_in_place(frame, typed, operands[0])):
+        return widened
     if name.startswith("multiply."):
         first, second, acc = operands
         if not result.is_float:
@@ -227,11 +244,24 @@ def _grained(move: Move) -> VectorType:
     return register_type(Dim(move.type.dims[0].size // move.grain, True), integer(element.bits * move.grain))
 
 
+def _fixed_shuffle(frame: Frame, move: Move, first: Value, second: Value) -> Value:
+    """Whole halves move as 64-bit lanes, or LLVM would copy a register and insert into it."""
+    lanes, element = move.lanes, move.type.element
+    half = len(lanes) // 2
+    halves = [start // half for start in lanes[::half]] if half > 1 and half * element.bits == 64 else []
+    if first.type != move.type or lanes != tuple(n * half + k for n in halves for k in range(half)):
+        return shuffle(frame, first, second, lanes)
+    pair = register_type(Dim(2), I64)
+    return recast(
+        frame, shuffle(frame, recast(frame, first, pair), recast(frame, second, pair), halves), move.type
+    )
+
+
 @lowers(machine.Shuffle)
 def _shuffle(frame: Frame, move: Move, first: Value, second: Value) -> Value:
     kind, type_, code = move.kind, move.type, frame.code
     if not type_.scalable:
-        return shuffle(frame, first, second, move.lanes)
+        return _fixed_shuffle(frame, move, first, second)
     if kind == "interleave":
         return code.value("vector.interleave", [first, second], type_)
     if kind == "deinterleave":

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from tilesat.ir.builder import Group
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.linear import VSCALE
 from tilesat.ir.types import VectorType
@@ -55,7 +56,7 @@ class _Scheduler:
         lanes, loops = list(self.lanes[op]), op.name == "scf.for"
         sides = list(zip(*self.lanes[op].values(), strict=True)) or [(), ()]
         starts = self.values.need_all(sides[0], frame) if loops else []
-        regions = []
+        regions: list[list[Block]] = []
         for region, yielded in zip(op.regions, sides[loops:], strict=False):
             regions.append([])
             for block in region:
@@ -69,7 +70,7 @@ class _Scheduler:
                 inner.code.op("scf.yield", [[*scalars, *self.values.need_all(yielded, inner)]])
                 regions[-1].append(inner.block)
         operands = [frame.value(value) for value in _scalars(op.operands)]
-        groups = [*operands[:3], operands[3:] + starts] if loops else operands
+        groups: Sequence[Group] = [*operands[:3], operands[3:] + starts] if loops else operands
         new = frame.code.op(op.name, groups, [carried.window.type for carried in lanes], **op.attrs)
         self.bind(frame, Last if loops else Joined, lanes, new.results)
         new.regions, new.results = regions, self.renew(_scalars(op.results), frame, new) + new.results

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tilesat.ir.builder import Group
 from tilesat.ir.core import Value
 from tilesat.ir.types import Dim, VectorType
 from tilesat.rewrites.algebra.windows import register_type
@@ -149,11 +150,11 @@ def with_slices(frame: Frame, cut: Cut, values: Sequence[Value], tile: Value, fi
 
 def with_loaded_slice(frame: Frame, transfer: CutTransfer, mask: Value, tile: Value) -> Value:
     cut, (base, indices) = transfer.cut, frame.address(transfer.address)
-    groups = [base, mask, tile, indices, frame.index(cut.at)]
+    groups: list[Group] = [base, mask, tile, indices, frame.index(cut.at)]
     return frame.code.value("arm_sme.load_tile_slice", groups, cut.tile, layout=_layout(cut))
 
 
 @lowers(machine.StoreSlice)
 def _store_slice(frame: Frame, transfer: CutTransfer, tile: Value, mask: Value) -> None:
-    groups = [tile, frame.index(transfer.cut.at), mask, *frame.address(transfer.address)]
+    groups: list[Group] = [tile, frame.index(transfer.cut.at), mask, *frame.address(transfer.address)]
     frame.code.op("arm_sme.store_tile_slice", groups, layout=_layout(transfer.cut))
