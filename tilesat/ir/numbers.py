@@ -19,7 +19,7 @@ def float_dtype(element: ScalarType) -> "np.dtype[Any]":
     import numpy as np
 
     if element.name != "bf16":
-        return np.dtype(f"f{element.bits // 8}")
+        return np.dtype({16: np.float16, 32: np.float32, 64: np.float64}[element.bits])
     import ml_dtypes
 
     return np.dtype(ml_dtypes.bfloat16)
