@@ -39,7 +39,7 @@ def test_sme_loops_are_tight(target, padding, most, rng):
     assert overhead(Built(kernels.sme_2x2(target == "sme2"), target), make, 16, 4) <= most
 
 
-@pytest.mark.parametrize(("target", "most"), [("neon", 1.5), ("sve", 1.9)])
+@pytest.mark.parametrize(("target", "most"), [("neon", 1.6), ("sve", 1.9)])
 def test_i8mm_loops_are_right_and_tight(target, most, rng):
     built = Built(kernels.i8mm(target == "sve"), target)
 

@@ -64,6 +64,44 @@ def test_random_programs_with_copies_and_spills(seed):
     )
 
 
+MASKED_ROWS = """
+!tile = vector<[4]x[4]xi32>
+!mask = vector<[4]xi1>
+!matrix = memref<?x?xi32>
+func.func @f(%in: !matrix, %out: !matrix, %read: index, %written: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %n = arm_sme.streaming_vl <word>
+  %columns = vector.create_mask %c2 : !mask
+  %reads = vector.create_mask %read : !mask
+  %writes = vector.create_mask %written : !mask
+  %new = arm_sme.get_tile : !tile
+  %full = scf.for %i = %c0 to %n step %c2 iter_args(%tile = %new) -> !tile {
+    %j = arith.addi %i, %c1 : index
+    %p = arm_sve.psel %columns, %reads[%i] : !mask, !mask
+    %q = arm_sve.psel %columns, %reads[%j] : !mask, !mask
+    %half = arm_sme.load_tile_slice %in[%i, %c0], %p, %tile, %i : !matrix, !mask, !tile
+    %next = arm_sme.load_tile_slice %in[%j, %c0], %q, %half, %j : !matrix, !mask, !tile
+    scf.yield %next : !tile
+  }
+  scf.for %i = %c0 to %n step %c1 {
+    %p = arm_sve.psel %columns, %writes[%i] : !mask, !mask
+    arm_sme.store_tile_slice %full, %i, %p, %out[%i, %c0] : !matrix, !mask, !tile
+  }
+  return
+}
+"""
+
+
+def test_full_rows_need_no_psel(rng):
+    built = Built(MASKED_ROWS, "sme")
+    for rows in [(-3, 99), (5, 7), (99, -1), (7, 3), (2**40, 2**40)]:
+        source, output = (rng.integers(1, 99, (min(max(n, 1), 8), 2), np.int32) for n in rows)
+        built.check("f", source, output, *rows, vscale=2)
+    assert built.program.trace("f", source, output, 8, 8, vscale=2).mnemonics["psel"] == 0
+
+
 def two_rows(memref, vector):
     rows = (kernels.load(f"%v{i}", "%in", [f"%c{i}", "%c0"], memref, vector) for i in range(2))
     return kernels.constants(2) + "".join(rows)

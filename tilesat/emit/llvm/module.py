@@ -20,7 +20,10 @@ from tilesat.ir.types import MemRefType
 from tilesat.targets import Target
 
 _TRANSLATORS = {**VECTORS, **SHUFFLES, **REDUCTIONS, **MEMREFS, **CONTROL, **CALLS, **INTRINSICS, **PRINTING}
-_TUNING = "disable-fast-inc-vl"  # INCB changes its operand, so it would need a copy where ADDVL does not.
+_TUNING = (
+    "disable-fast-inc-vl",  # INCB changes its operand, so it would need a copy where ADDVL does not.
+    "slow-paired-128",  # In LLVM's model of Neoverse V2, an LDP takes three slots and two LDRs take two.
+)
 _GUARD_BYTES = 16384  # the smallest guard below a stack: a page on macOS, and 64 KiB with glibc
 _INTERFACE_MODES = {"arm_streaming": "enabled", "arm_streaming_compatible": "compatible"}
 _BODY_MODES = {**_INTERFACE_MODES, "arm_locally_streaming": "body"}
@@ -40,7 +43,7 @@ def _attributes(function: Op, target: Target, modes: dict[str, str]) -> str:
         )  # LLVM is not told about ZA, so it must not move code between functions.
     if any(op.name == "memref.alloca" for op in function.walk()):
         attributes.append(f'"probe-stack"="inline-asm" "stack-probe-size"="{_GUARD_BYTES}"')
-    features = ",".join(f"+{feature}" for feature in [*sorted(target.features), _TUNING])
+    features = ",".join(f"+{feature}" for feature in [*sorted(target.features), *_TUNING])
     return " ".join([*attributes, f'"target-features"="{features}"'])
 
 

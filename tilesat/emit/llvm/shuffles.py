@@ -7,14 +7,37 @@ from tilesat.emit.llvm.lanes import Lanes, is_awkward, lane_count
 from tilesat.emit.llvm.syntax import is_split, lanes_of, row_of, spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.lowering.rewriting import register_type
+from tilesat.emit.modes import is_streaming
 from tilesat.ir.core import Op
-from tilesat.ir.types import VectorType
+from tilesat.ir.types import F64, Dim, VectorType
 
 
 def _shuffled(w: Writer, type_: VectorType, first: str, second: str, picks: Iterable[int]) -> str:
     lanes = [f"i32 {'poison' if pick < 0 else pick}" for pick in picks]
     mask = f"<{len(lanes)} x i32> <{', '.join(lanes)}>"
     return w.let(f"shufflevector {spell(type_)} {first}, {spell(type_)} {second}, {mask}")
+
+
+def _by_halves(w: Writer, op: Op) -> str | None:
+    """Moves halves of registers as 64-bit lanes. LLVM then finds ZIP1, not a copy and an insertion."""
+    type_, picks = op.result.vector, op.attrs["mask"]
+    half = len(picks) // 2
+    if (
+        is_streaming(w.function)
+        or type_.element.bits * half != 64
+        or any(x.type != type_ for x in op.operands)
+    ):
+        return None
+    halves = [picks[0] // half, picks[half] // half]
+    if -1 in picks or list(picks) != [start * half + lane for start in halves for lane in range(half)]:
+        return None
+    wide = VectorType((Dim(2),), F64)
+    first, second = (w.let(f"bitcast {w.typed(x)} to {spell(wide)}") for x in op.operands)
+    moved = f"{spell(wide)} {_shuffled(w, wide, first, second, halves)}"
+    # The fence is no instruction. It keeps LLVM from folding the casts away again.
+    return w.let(
+        f"bitcast {spell(wide)} {w.intrinsic(spell(wide), 'arithmetic.fence', moved)} to {spell(type_)}"
+    )
 
 
 def _shuffle(w: Writer, op: Op) -> str:
@@ -138,7 +161,7 @@ def _subvector(w: Writer, op: Op) -> str:
 
 
 SHUFFLES: dict[str, Translator] = {
-    "vector.shuffle": _shuffle,
+    "vector.shuffle": lambda w, op: _by_halves(w, op) or _shuffle(w, op),
     "vector.interleave": _interleave,
     "vector.deinterleave": _deinterleave,
     "vector.scalable.extract": _subvector,

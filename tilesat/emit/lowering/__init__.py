@@ -7,6 +7,7 @@ from tilesat.emit.lowering.indices import INDEX_HANDLERS
 from tilesat.emit.lowering.memory import Memory
 from tilesat.emit.lowering.pointers import place_pointers
 from tilesat.emit.lowering.rewriting import rewrite, sort_blocks
+from tilesat.emit.lowering.row_masks import split_masked_rows
 from tilesat.emit.lowering.sve import NEON_HANDLERS, SVE_HANDLERS, vector_handlers
 from tilesat.emit.lowering.tidy import tidy
 from tilesat.emit.lowering.tiles import is_tile, tile_handlers
@@ -32,6 +33,8 @@ def lower(module: Op, target: Target, triple: str | None = None) -> Op:
 
 def _lower_function(function: Op, target: Target) -> None:
     streaming, sme2 = is_streaming(function), target.has("sme2")
+    if streaming:
+        split_masked_rows(function)
     layouts = resolve_views(function)
     handlers = {
         **INDEX_HANDLERS,

@@ -3,6 +3,7 @@
 from tilesat.emit.lowering.accesses import Accesses, convert, mask_of, stored_type
 from tilesat.emit.lowering.addresses import Mode
 from tilesat.emit.lowering.rewriting import (
+    compare,
     extent,
     extract_lane,
     index_cast,
@@ -10,6 +11,8 @@ from tilesat.emit.lowering.rewriting import (
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import I64, INDEX, POINTER, VectorType
+
+_MOST_UNROLLED = 16
 
 
 class Gathers(Accesses):
@@ -46,8 +49,12 @@ class Gathers(Accesses):
         self.by_lanes(builder, op, op.one("value").vector, op.one("value"))
         return []
 
-    def by_lanes(self, builder: Builder, op: Op, type_: VectorType, stored: Value | None) -> Value:
-        """Loads each active lane by itself, or stores it."""
+    def by_lanes(
+        self, builder: Builder, op: Op, type_: VectorType, stored: Value | None, count: Value | None = None
+    ) -> Value:
+        """Loads each active lane by itself, or stores it.
+
+        With a `count`, the vector is fixed and that many leading lanes are active, but not all."""
         mask = mask_of(op)
         offsets = op.one("offsets") if op.name in ("tilesat.gather", "tilesat.scatter") else None
 
@@ -65,8 +72,19 @@ class Gathers(Accesses):
                 extract_lane(body, mask, lane), lambda arm: access(arm, lane, carried), lambda _: carried
             )
 
+        def onwards(arm: Builder, lane: int, carried: list[Value]) -> list[Value]:
+            if count is None or lane == type_.dims[0].size - 1:
+                return carried
+            index = arm.constant(lane)
+            active = compare(arm, "slt", index, count)
+            return arm.branch(
+                active, lambda then: onwards(then, lane + 1, access(then, index, carried)), lambda _: carried
+            )
+
         carried = [] if stored else [builder.constant(0, type_)]
-        if type_.scalable or type_.dims[0].size > 16:
+        if count is not None and type_.dims[0].size <= _MOST_UNROLLED:
+            carried = onwards(builder, 0, carried)
+        elif type_.scalable or type_.dims[0].size > _MOST_UNROLLED:
             bounds = (builder.constant(0), extent(builder, type_.dims[0]), builder.constant(1))
             carried = builder.loop(bounds, carried, step)
         else:

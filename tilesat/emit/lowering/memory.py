@@ -21,6 +21,26 @@ from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import I1, I64, POINTER, Dim, ScalarType, Type, VectorType, integer
 
+_Arm = Callable[[Builder], list[Value]]
+
+
+def _leading_lanes(builder: Builder, mask: Value, depth: int = 4) -> Value | None:
+    """The number, not clamped, of a fixed mask's active lanes, if they are known to come first."""
+    op = mask.op
+    if op is None or not depth:
+        return None
+    if op.name == "vector.create_mask":
+        return op.operands[0]
+    if op.name == "vector.broadcast":
+        return builder.arith(
+            "select", op.operands[0], extent(builder, mask.vector.dims[0]), builder.constant(0)
+        )
+    if op.name == "arith.andi":
+        left, right = (_leading_lanes(builder, part, depth - 1) for part in op.operands)
+        return builder.arith("minsi", left, right) if left and right else None
+    count = _constant_prefix(mask)
+    return None if count is None else builder.constant(count)
+
 
 def _is_plain(type_: Type, memref: Value) -> bool:
     """Whether an access is to one number, or to consecutive ones."""
@@ -53,7 +73,7 @@ def _constant_prefix(mask: Value) -> int | None:
     if literal is None or mask.vector.scalable:
         return None
     count = sum(literal.bits)
-    return count if count and all(literal.bits[:count]) else None
+    return count if count and len(literal.bits) > 1 and all(literal.bits[:count]) else None
 
 
 class Memory(Gathers):
@@ -119,7 +139,7 @@ class Memory(Gathers):
             groups = [self.address(arm, op, mode_of(stored, masked=True)), mask, arm.constant(0, stored)]
             return [convert(arm, arm.value("llvm.intr.masked.load", groups, stored, alignment=1), type_)]
 
-        return self._unless_full(builder, mask, lambda arm: [self.read(arm, op, type_)], masked)
+        return self._unless_full(builder, op, None, lambda arm: [self.read(arm, op, type_)], masked)
 
     def _store(self, builder: Builder, op: Op) -> list[Value]:
         value, mask = op.one("value"), mask_of(op)
@@ -136,23 +156,21 @@ class Memory(Gathers):
             arm.op("llvm.intr.masked.store", [stored, pointer, mask], alignment=1)
             return []
 
-        return self._unless_full(builder, mask, lambda arm: self.write(arm, op, value), masked)
+        return self._unless_full(builder, op, value, lambda arm: self.write(arm, op, value), masked)
 
     def _unless_full(
-        self,
-        builder: Builder,
-        mask: Value,
-        full: Callable[[Builder], list[Value]],
-        masked: Callable[[Builder], list[Value]],
+        self, builder: Builder, op: Op, stored: Value | None, full: _Arm, masked: _Arm
     ) -> list[Value]:
         """Neon takes a masked access lane by lane, so it first asks whether the mask is full."""
         if self.predicated:
             return masked(builder)
-        if mask.op and mask.op.name == "vector.create_mask":
-            is_full = compare(builder, "sge", mask.op.operands[0], extent(builder, mask.vector.dims[0]))
-        else:
-            is_full = builder.value("vector.reduction", [mask], I1, kind="and")
-        return builder.branch(is_full, full, masked)
+        mask, type_ = op.one("mask"), (stored or op.result).vector
+        if (count := _leading_lanes(builder, mask)) is None:
+            return builder.branch(builder.value("vector.reduction", [mask], I1, kind="and"), full, masked)
+        is_full = compare(builder, "sge", count, extent(builder, type_.dims[0]))
+        return builder.branch(
+            is_full, full, lambda arm: [self.by_lanes(arm, op, type_, stored, count)][: len(op.results)]
+        )
 
     def _load_repeated(self, builder: Builder, op: Op) -> list[Value]:
         type_, lanes = stored_type(op.result.type), op.attrs["lanes"]

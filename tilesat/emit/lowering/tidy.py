@@ -92,11 +92,12 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
         ops, block.ops = block.ops, []
         scopes.append(_Scope(block, exit_, []))
         depths.update(dict.fromkeys(block.args, len(scopes) - 1))
+        stretch = object()  # what will be one basic block
         for op in ops:
             op.operands = [replaced.get(value, value) for value in op.operands]
             depth = len(scopes) - 1
             if op.name != "arm_sme.get_tile" and is_removable(op):
-                home = block if op in pinned or op.name in (ADDRESS, SLICE) else None
+                home = stretch if op in pinned or op.name in (ADDRESS, SLICE) else None
                 key = (op.name, home, op.result.type, *op.operands, *map(_hashable, op.attrs.items()))
                 if (twin := known.setdefault(key, op)) is not op:
                     replaced.update(zip(op.results, twin.results, strict=True))
@@ -104,6 +105,7 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
                 depth = depth_for(op)
                 scopes[depth].keys.append(key)
             for region in op.regions:
+                stretch = object()
                 for inner in region:
                     visit(inner, _EXITS.get(op.name, "none"))
             scopes[depth].block.ops.append(op)

@@ -13,10 +13,7 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import VSCALE, Linear
 from tilesat.ir.types import INDEX
 
-# The most instructions in an unrolled body. An SME unit takes them in order from a narrow queue, so
-# loop overhead always costs there; a core that runs Neon or SVE hides most of it.
-_STREAMING_BUDGET = 96
-_CORE_BUDGET = 60
+_HOT_BUDGET = 100  # the most instructions in the unrolled body of a loop that multiplies
 _COLD_BUDGET = 24
 _MOST_COPIES = 8
 _FREE = (ADDRESS, SLICE, "llvm.extractvalue", "vector.bitcast", "scf.yield")
@@ -73,7 +70,6 @@ def _packed_strides(loop: Op, polynomials: Polynomials) -> dict[Value, int]:
 
 class _Unroller:
     def __init__(self, streaming: bool) -> None:
-        self.budget = _STREAMING_BUDGET if streaming else _CORE_BUDGET
         self.streaming = streaming
         self.polynomials = Polynomials()
 
@@ -87,7 +83,7 @@ class _Unroller:
             return None
         hot = any(map(_multiplies, body))
         room = min(
-            (self.budget if hot else _COLD_BUDGET) // max(_instructions(body), 1), _MOST_COPIES if hot else 4
+            (_HOT_BUDGET if hot else _COLD_BUDGET) // max(_instructions(body), 1), _MOST_COPIES if hot else 4
         )
         if (
             not span.terms
