@@ -28,6 +28,7 @@ _FREE = (
     "scf.for",
     "scf.if",
 )
+_SLICE_DISCOUNT = 16  # Slice loops take far fewer turns than loops over data.
 _LANE_LOOP = 8  # instructions for each lane of a gather in streaming mode
 
 
@@ -64,17 +65,14 @@ def _mnemonic(op: Op) -> str:
 
 
 def hot_loop(function: Op) -> Counter[str]:
-    """The instruction mix of one turn of the loop that runs most, before the back end unrolls it."""
+    """The instruction mix of one turn of the loop that does most, before the back end unrolls it."""
     slices = {op.body for op in function.walk() if op.name == "scf.for" and _walks_slices(op)}
-    loops = [
-        (block not in slices, runs, len(_instructions(block)), block) for runs, block in _blocks(function)
-    ]
-    *_, block = max(
-        (loop for loop in loops if loop[2]),
-        key=lambda loop: (loop[1] > 1, *loop[:3]),
-        default=(function.body,),
-    )
-    return Counter(map(_mnemonic, _instructions(block)))
+
+    def work(runs: float, block: Block) -> tuple[bool, float]:
+        size = len(_instructions(block))
+        return size > 0 and runs > 1, size * runs / (_SLICE_DISCOUNT if block in slices else 1)
+
+    return Counter(map(_mnemonic, _instructions(max(_blocks(function), key=lambda pair: work(*pair))[1])))
 
 
 def _walks_slices(loop: Op) -> bool:

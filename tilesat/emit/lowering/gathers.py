@@ -21,7 +21,7 @@ class Gathers(Accesses):
         if not (self.has_gathers and type_.scalable and type_.dims[0].size > 1 and type_.element.bits <= 64):
             return None
         groups = [self.address(builder, op, Mode()), index_cast(builder, op.one("offsets"), type_.of(I64))]
-        element = stored_type(type_.element)
+        element = stored_type(op.one("base").memref.element)
         return builder.value(
             "llvm.getelementptr", groups, type_.of(POINTER), elem_type=element, rawConstantIndices=(None,)
         )

@@ -61,7 +61,7 @@ declare(
 declare(
     "tilesat.gather",
     f"{_ADDRESS} offsets:offsets mask:=mask(result) -> result:line",
-    rule=all_of(_ADDRESSED, _offsets),
+    rule=all_of(indexed(), _offsets),  # A lane may be wider than an element, and then holds several.
     effect="reads:base",
 )
 declare(

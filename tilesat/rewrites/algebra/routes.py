@@ -208,12 +208,29 @@ def _half_of_larger(window: Window) -> Route:
     return Move("half", window.type, half=half), larger, larger
 
 
+def _repeated(window: Window) -> Iterator[Route]:
+    """A register whose segments are alike is a fixed one, repeated."""
+    if window.segment is not None and not any(window.segment) and window.is_full and window.element != I1:
+        fixed = window.laid_out(Layout(window.bits))
+        yield Move("repeat", window.type), fixed, fixed
+
+
+def _joined(window: Window, position: int) -> Route:
+    return _follow(window, _Edge("zip", position, None, Layout(_without(window.bits, position))))
+
+
 def splits(window: Window, position: int) -> Iterator[Route]:
     """Shuffles whose first operand has the lanes where one bit is 0, and whose second has the rest."""
     rest = _without(window.bits, position)
     if window.segment is None:
-        yield _follow(window, _Edge("zip", position, None, Layout(rest)))
+        # Whole registers that run further along another dimension serve the neighbours too.
+        onward = times(rest[-1], 2) if rest and leading(rest[-1]) != leading(window.bits[position]) else None
+        if onward and any(onward) and onward not in rest and window.is_full and window.element != I1:
+            yield _follow(window, _Edge("zip", position, onward, Layout((*rest, onward))))
+        else:
+            yield _joined(window, position)
         return
+    yield from _repeated(window)
     if position == 0:
         yield _interleaved(window)
     if window.is_wide:
@@ -261,7 +278,7 @@ def _fixed_routes(window: Window, goal: Layout) -> Iterator[Route]:
     elif edge := _shortest(window.layout, goal, len(foreign) + 1):
         yield _follow(window, edge)
     else:
-        yield from splits(window, foreign[-1] if foreign else len(window.bits) - 1)
+        yield _joined(window, foreign[-1] if foreign else len(window.bits) - 1)
 
 
 def _scalable_routes(window: Window, goal: Layout) -> Iterator[Route]:
@@ -277,6 +294,10 @@ def _scalable_routes(window: Window, goal: Layout) -> Iterator[Route]:
         yield _half_of_larger(window)
     elif edge := _shortest(window.layout, _grown(goal, full_lanes(window.element).bit_length() - 1)):
         yield _follow(window, edge)
+        if edge.layout != goal:
+            yield from _repeated(window)
+    else:
+        yield from _repeated(window)
 
 
 def routes(window: Window, goal: Layout) -> Iterator[Route]:
@@ -293,5 +314,4 @@ def routes(window: Window, goal: Layout) -> Iterator[Route]:
     elif goal.segment is not None:
         yield from _scalable_routes(window, goal)
     elif not any(window.segment) and window.element != I1:
-        fixed = window.laid_out(Layout(window.bits))
-        yield (Move("repeat", window.type), fixed, fixed) if window.is_full else _half_of_larger(window)
+        yield from _repeated(window) if window.is_full else [_half_of_larger(window)]

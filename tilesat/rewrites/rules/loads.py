@@ -5,7 +5,7 @@ from tilesat.ir.types import I1, INDEX, Dim, VectorType
 from tilesat.rewrites.algebra.access import Access
 from tilesat.rewrites.algebra.limits import NOWHERE, Limits, Predicate, predicate, undecided
 from tilesat.rewrites.algebra.routes import Move, Route, routes
-from tilesat.rewrites.algebra.windows import SEGMENT_BITS, Layout, Window, full_lanes, register_type
+from tilesat.rewrites.algebra.windows import SEGMENT_BITS, Layout, Window, full_lanes, leading, register_type
 from tilesat.rewrites.definition import Answer, Answers, require, rule
 from tilesat.rewrites.terms.language import variables
 from tilesat.rewrites.terms.logical import Box, Lanes, Read, Scalar, View
@@ -122,3 +122,17 @@ def gather(v: Window, a: Access) -> Answer:
     require(v.segment is not None and not a.is_contiguous(v), "scalable lanes that are not consecutive")
     require(not _routes(v, a), "lanes that no shuffle reaches")
     return dict(t=Transfer(v.type, a.address(v.origin)), i=offsets(v, a), w=v.as_mask)
+
+
+@rule(View(v, Read(a, Box(b))) >> Gather(t, Indices(i), Lanes(p)))
+def gather_runs(v: Window, a: Access, b: Limits) -> Answer:
+    """Short runs of consecutive elements that are masked as one can be gathered as wider lanes."""
+    require_readable(v, a)
+    require(v.segment is not None and v.is_full and not a.is_contiguous(v), "a strided scalable register")
+    limited = [leading(limit.weights) for limit in undecided(v, b).items if any(limit.weights)]
+    bits = min(a.spaced(v), len(v.bits) - 1, *limited)
+    require(bits > 0 and not _routes(v, a), "runs that no shuffle reaches")
+    runs = v.laid_out(Layout(v.bits[bits:], v.segment))
+    return dict(
+        t=Transfer(v.type, a.address(v.origin), grain=1 << bits), i=offsets(runs, a), p=predicate(runs, b)
+    )

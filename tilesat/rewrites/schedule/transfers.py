@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tilesat.ir.builder import Group
 from tilesat.ir.core import Value
-from tilesat.ir.types import Dim, VectorType
+from tilesat.ir.types import Dim, VectorType, integer
 from tilesat.rewrites.algebra.windows import register_type
 from tilesat.rewrites.schedule.frames import Frame
 from tilesat.rewrites.schedule.registers import lowers, recast, shuffle
@@ -35,7 +35,7 @@ def _chunks(lanes: Sequence[int]) -> Iterator[range]:
 
 @lowers(machine.Load)
 def _load(frame: Frame, transfer: Transfer, mask: Value) -> Value:
-    type_, address, period, _ = transfer
+    type_, address, period, *_ = transfer
     static, size = _static(mask), type_.dims[0].size
     if period and (static is None or any(static)):
         return frame.code.value(
@@ -69,8 +69,12 @@ def _store(frame: Frame, transfer: Transfer, value: Value, mask: Value) -> None:
 
 @lowers(machine.Gather)
 def _gather(frame: Frame, transfer: Transfer, offsets: Value, mask: Value) -> Value:
-    return frame.code.value(
-        "tilesat.gather", [*frame.address(transfer.address), offsets, mask], transfer.type
+    type_ = transfer.type
+    groups = offsets.vector.of(integer(type_.element.bits * transfer.grain)) if transfer.grain > 1 else type_
+    return recast(
+        frame,
+        frame.code.value("tilesat.gather", [*frame.address(transfer.address), offsets, mask], groups),
+        type_,
     )
 
 

@@ -1,6 +1,6 @@
 """Unrolls a loop of shallow widening products until a turn fills a matrix instruction."""
 
-from math import gcd, prod
+from math import prod
 
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
@@ -54,7 +54,7 @@ def _turns_to_fuse(carried: Value, value: Value, target: Target, fp: str) -> int
         value, (left, right), products = product
         depth += products
         wanted = instruction_depth(_narrowest(left), _narrowest(right), element_of(wide), target, fp)
-    return wanted // gcd(wanted, depth) if depth < wanted else 1
+    return wanted // depth if depth and wanted % depth == 0 else 1  # Any other depth is padded.
 
 
 def unroll_to_fuse(function: Op, target: Target, fp: str) -> bool:

@@ -46,13 +46,15 @@ class Portion(NamedTuple):
 class Transfer(NamedTuple):
     """Consecutive elements. A load with a `period` repeats that many, under the mask's first lanes.
 
-    `branchy` marks a run-time mask on a fixed register, which is tested lane by lane.
+    `branchy` marks a run-time mask on a fixed register, which is tested lane by lane. In a gather,
+    each offset and each lane of the mask stands for `grain` consecutive elements.
     """
 
     type: VectorType
     address: Address
     period: int = 0
     branchy: bool = False
+    grain: int = 1
 
     def __repr__(self) -> str:
         return f"{self.address}{f' repeating {self.period}' if self.period else ''} : {self.type}"
@@ -146,7 +148,7 @@ def _load(transfer: Transfer, target: Target) -> float:
 
 def _by_lane(transfer: Transfer, target: Target) -> float:
     """Streaming mode has no gathers, so there a loop moves each lane."""
-    lanes = transfer.type.dims[0].at(typical_vscale(target))
+    lanes = transfer.type.dims[0].at(typical_vscale(target)) / transfer.grain
     return 2 + lanes * (8 if target.has("sme") else 3 if transfer.branchy else 1.5)
 
 
@@ -163,9 +165,11 @@ _FIXED_SHUFFLES = {"dup": 0.25, "half": 0.5, "permute": 2}
 _SCALABLE_SHUFFLES = {"table": 1.5, "interleave": 2.5, "deinterleave": 1}
 
 
-def _shuffle(move: Move, _: Target) -> float:
+def _shuffle(move: Move, target: Target) -> float:
     if move.kind == "concat" and _size(move.type) > 1:
         return 0.01
+    if target.has("sme") and not move.type.scalable:
+        return 2  # Streaming mode has no Neon.
     table = _SCALABLE_SHUFFLES if move.type.scalable else _FIXED_SHUFFLES
     return table.get(move.kind, 1) * _size(move.type)
 

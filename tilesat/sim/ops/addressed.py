@@ -12,7 +12,7 @@ from tilesat.sim.memory import Memory
 from tilesat.sim.memrefs import MemRef
 from tilesat.sim.numerics.conversions import converter
 from tilesat.sim.ops.transfers import on_tensors
-from tilesat.sim.values import Array, DType, Poisoned, data_of, joined, moved, select
+from tilesat.sim.values import Array, DType, Poisoned, data_of, dtype_of, joined, moved, select
 
 
 def first_lanes(count: int | None, lanes: int) -> Array | None:
@@ -110,7 +110,7 @@ def _indexed(site: Site, value: Value | None, loads: bool) -> Step:
         addresses = distances.astype(np.int64) + np.int64(base.address(position) & (2**63 - 1))
         if not loads:
             return memory.scatter(addresses, lanes, mask)
-        gathered = memory.gather(addresses, base.element.dtype, mask)
+        gathered = memory.gather(addresses, dtype_of(op.result.vector.element), mask)
         return gathered if lanes is None else select(mask, gathered, lanes)
 
     base = op.one("base")
