@@ -18,11 +18,11 @@ def float_dtype(element: ScalarType) -> "np.dtype[Any]":
     # Imported here, because reading and printing IR should not wait for numpy.
     import numpy as np
 
-    if element.name != "bf16":
-        return np.dtype({16: np.float16, 32: np.float32, 64: np.float64}[element.bits])
-    import ml_dtypes
+    if element.name == "bf16":
+        import ml_dtypes  # noqa: F401  # It registers the name with numpy.
 
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: np.dtype[Any] = np.dtype(element.name.replace("f", "float"))
+    return dtype
 
 
 def to_bits(number: float, element: ScalarType) -> int:
