@@ -139,10 +139,6 @@ class Code(Builder):
         type_ = VectorType(tuple(value.vector.dims[d] for d in order), value.vector.element)
         return self.value("vector.transpose", [value], type_, permutation=tuple(order))
 
-    def part(self, value: Value, position: int) -> Value:
-        type_ = VectorType(value.vector.dims[1:], value.vector.element)
-        return self.value("vector.extract", [value, ()], type_, static_position=(position,))
-
     @contextmanager
     def within(self, block: Block) -> Iterator[None]:
         outer, self.block = self.block, block

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim, MemRefType, ScalarType, Strided
+from tilesat.ir.types import Dim, MemRefType, ScalarType, Strided, VectorType
 from tilesat.rewrites.shaping.access import Access
 from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, at_most, form
 from tilesat.rewrites.shaping.machine import REGISTER_BITS
@@ -109,9 +109,9 @@ class Panels:
         groups = self.code.quotient(self.steps, self.code.greatest(pitch, 1) * self.layout.abreast)
         return self.code.times(groups, self.lanes * self.layout.abreast)
 
-    def step(self, number: Index) -> Access:
-        """Lanes by depth."""
-        slot = self.code.times(number, self.lanes)
+    def step(self, number: Index, start: Index = 0) -> Access:
+        """Lanes by depth, in the panel that starts at this slot."""
+        slot = self.code.times(number, self.lanes) + start
         return Matrix(self.flat, (slot, Linear(0)), (0, 1)).block(self.layout.lanes, Dim(self.layout.depth))
 
     def pack(
@@ -172,9 +172,12 @@ class _Packer(NamedTuple):
         )
         block = code.convert(source.at(*start).block(lanes, depths, box).read(code), self.cast)
         if layout.abreast > 1:
-            block = code.reshape(block, (Dim(layout.abreast), layout.lanes, depth))
+            run = code.reshape(block, [Dim(lanes.size * layout.depth, True)])
+            part = VectorType((Dim(layout.lanes.size * layout.depth, True),), layout.element)
             for panel in range(layout.abreast):
-                self.panels.step(self.first + self.pitch * panel + step).write(code, code.part(block, panel))
+                value = code.value("vector.scalable.extract", [run], part, pos=panel * part.dims[0].size)
+                place = self.panels.step(self.first + self.pitch * panel + step)
+                place.write(code, code.reshape(value, place.dims))
         else:
             block = code.transpose(code.reshape(block, (lanes, steps, depth)), (1, 0, 2))
             self.steps_from(self.first + step, lane, steps, lanes).write(code, block)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code
+from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, form
 from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add, update_block
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.matrix import Matrix
@@ -19,22 +19,22 @@ RIGHT_BYTES = 256 << 10  # The right operand's panels, which every row of blocks
 class _Strip(NamedTuple):
     """The lanes of an operand that one block reads, in one chunk of depth.
 
-    `sizes` are the lanes and the depth that exist from `source` on. Its panel starts at step `first`.
+    `sizes` are the lanes and the depth that exist from `source` on. Its panel starts at slot `start`.
     """
 
     factor: "_Factor"
     source: Matrix
     sizes: tuple[Linear, Linear]
-    first: Linear
+    start: Linear
 
-    def pack(self) -> None:
+    def pack(self, first: Index = 0) -> None:
         if panels := self.factor.panels:
-            panels.pack(self.source, self.factor.early, self.sizes, self.sizes[1], self.first)
+            panels.pack(self.source, self.factor.early, self.sizes, self.sizes[1], first)
 
     def read(self, code: Code, step: Linear) -> Value:
         factor = self.factor
         if factor.panels:
-            return code.convert(factor.panels.step(self.first + step).read(code), factor.late)
+            return code.convert(factor.panels.step(step, self.start).read(code), factor.late)
         k = step * factor.depth
         box = (self.sizes[:1] if factor.lanes.scalable else (), (self.sizes[1] - k,) * (factor.depth > 1))
         block = self.source.at(0, k).block(factor.lanes, Dim(factor.depth), box)
@@ -58,8 +58,8 @@ class _Factor:
             return None
         return Layout.packing(self.source, self.element, self.lanes, self.depth, target)
 
-    def strip(self, lane: Linear, k: Linear, depth: Linear, first: Linear) -> _Strip:
-        return _Strip(self, self.source.at(lane, k), (self.count - lane, depth), first)
+    def strip(self, lane: Linear, k: Linear, depth: Linear, start: Index = 0) -> _Strip:
+        return _Strip(self, self.source.at(lane, k), (self.count - lane, depth), form(start))
 
 
 def _factors(
@@ -107,15 +107,16 @@ def multiply(
         pitch = b.panels.pitch(deep) if b.panels else Linear(0)
         band = b.panels.widest(pitch) if b.panels else code.greatest(b.count, 1)
         with code.over(0, b.count, band) as edge:
-            blocks = code.ceiling(code.least(b.count - edge, band), columns)
-            with code.over(0, blocks, b.panels.layout.abreast if b.panels else 1) as number:
-                b.strip(edge + code.times(number, columns), k, deep, code.times(number, pitch)).pack()
+            width = code.least(b.count - edge, band)
+            with code.over(
+                0, code.ceiling(width, columns), b.panels.layout.abreast if b.panels else 1
+            ) as number:
+                b.strip(edge + code.times(number, columns), k, deep).pack(code.times(number, pitch))
             with code.over(0, a.count, Linear.extent(shape.rows)) as i:
-                rows = a.strip(i, k, deep, Linear(0))
+                rows = a.strip(i, k, deep)
                 rows.pack()
                 if a.panels and shape.depth > 1 and a.element.is_float:
                     a.panels.negate_padding(deep)
-                with code.over(0, blocks) as number:
-                    j = edge + code.times(number, columns)
-                    strip = b.strip(j, k, deep, code.times(number, pitch))
-                    _block(code, scratch, result.at(i, j), shape, rows, strip)
+                with code.over(0, width, columns) as j:
+                    strip = b.strip(edge + j, k, deep, code.times(j, pitch))
+                    _block(code, scratch, result.at(i, edge + j), shape, rows, strip)
