@@ -64,6 +64,7 @@ def test_floats_round_once(target, lanes, element, rng):
     expressions += [
         "arith.negf %x : $T",
         "math.copysign %x, %y : $T",
+        "math.clampf %x to [%y, %z] : $T",
         "vector.fma %x, %y, %z : $T",
         "arith.mulf %x, %y fastmath<none> : $T; arith.addf %_0, %z : $T",
         "arith.cmpf ult, %x, %y : $T; arith.select %_0, %x, %z : vector<$Lxi1>, $T",
@@ -101,6 +102,7 @@ def test_integers(target, lanes, element, rng):
     names = "addi subi muli andi ori xori minsi maxui divsi divui remsi remui ceildivsi ceildivui floordivsi"
     expressions = [f"arith.{name} %x, %y : $T" for name in names.split()]
     expressions += [f"arith.{name} %x, %z : $T" for name in ("shli", "shrsi", "shrui")]
+    expressions += ["math.ipowi %x, %z : $T", "math.ipowi %y, %x : $T"]
     expressions += [f"math.{name} %x : $T" for name in ("absi", "ctlz", "cttz", "ctpop")]
     data = patterns(rng, element)
     data[1][np.isin(data[1], (0, -1))] = 3
@@ -140,3 +142,13 @@ def test_lanes_move(lanes, rng):
         "vector.extract %x[%c1] : i16 from $T; vector.insert %_0, %y[0] : i16 into $T",
     ]
     check("sme", "i16", f"[{lanes}]", "i16", expressions, patterns(rng, "i16"))
+
+
+@pytest.mark.parametrize("target", ["sve", "sme"])
+def test_the_c_library_takes_one_lane_at_a_time(target, rng):
+    expressions = [
+        "math.exp2 %x : $T",
+        "math.powf %y, %x : $T",
+        "arith.fptosi %x : $T to vector<[4]xi32>; math.fpowi %y, %_0 : $T, vector<[4]xi32>",
+    ]
+    check(target, "f32", "[4]", "f32", expressions, rng.choice([-2, -1, 2, 4], (3, 16)).astype(np.float32))

@@ -113,3 +113,33 @@ func.func @f(%x: memref<?x1x?xf32>, %out: memref<?x2xf32>, %n: index) -> (f32, f
 def test_views_globals_and_allocations(n, rng):
     x = rng.standard_normal((9, 1, 6)).astype(np.float32)
     Built(VIEWS, "neon").check("f", x, np.zeros((n, 2), np.float32), n)
+
+
+SCOPED = """
+func.func @f(%bytes: memref<64xi8>, %n: index) -> i32 {
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %words = memref.view %bytes[%c8][%n] : memref<64xi8> to memref<?x2xi32>
+  memref.prefetch %words[%c1, %c1], read, locality<3>, data : memref<?x2xi32>
+  %result = memref.alloca_scope -> i32 {
+    %copy = memref.alloca(%n) : memref<?x2xi32>
+    memref.copy %words, %copy : memref<?x2xi32> to memref<?x2xi32>
+    %word = scf.index_switch %n -> i32
+    case 3 {
+      %x = memref.load %copy[%c1, %c1] : memref<?x2xi32>
+      scf.yield %x : i32
+    }
+    default {
+      %none = arith.constant -1 : i32
+      scf.yield %none : i32
+    }
+    memref.alloca_scope.return %word : i32
+  }
+  return %result : i32
+}
+"""
+
+
+def test_views_of_bytes_and_scoped_allocations(rng):
+    built, data = Built(SCOPED, "neon"), numbers(rng, "i8", 64)
+    assert [built.check("f", data, n)[0] for n in (3, 4)] == [data.view(np.int32)[5], -1]

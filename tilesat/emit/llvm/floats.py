@@ -15,15 +15,29 @@ _SAME_IN_C = (
     "exp exp2 expm1 log log2 log10 log1p erf erfc cbrt "
     "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh"
 )
-IN_LIBM = {**{f"math.{name}": name for name in _SAME_IN_C.split()}, "math.powf": "pow", "arith.remf": "fmod"}
+_C_NAMES = {**{f"math.{name}": name for name in _SAME_IN_C.split()}, "math.powf": "pow", "arith.remf": "fmod"}
+IN_LIBM = (*_C_NAMES, "math.sincos", "math.fpowi")
 
 
-def _libm(w: Writer, op: Op) -> str:
-    type_, name = op.result.type, IN_LIBM[op.name]
+def _libm(w: Writer, op: Op, name: str) -> str:
+    type_ = op.result.type
     if type_ in (F32, F64):
         return call_library(w, spell(type_), name + "f" * (type_ == F32), *map(w.typed, op.operands))
     arguments = [f"float {w.let(f'fpext {w.typed(x)} to float')}" for x in op.operands]
     return w.let(f"fptrunc float {call_library(w, 'float', name + 'f', *arguments)} to {spell(type_)}")
+
+
+def _integer_power(w: Writer, op: Op) -> str:
+    base, power = op.operands
+    wide = w.name(base) if base.type == F64 else w.let(f"fpext {w.typed(base)} to double")
+    exponent = w.let(f"sitofp {w.typed(power)} to double")
+    result = call_library(w, "double", "pow", f"double {wide}", f"double {exponent}")
+    return result if base.type == F64 else _narrow(w, result, base.type)
+
+
+def _clamp(w: Writer, op: Op) -> str:
+    type_, (value, low, high) = spell(op.result.type), map(w.typed, op.operands)
+    return w.intrinsic(type_, "maximum", f"{type_} {w.intrinsic(type_, 'minimum', value, high)}", low)
 
 
 def _to_odd(w: Writer, type_: Type, rounded: str, error: str) -> str:
@@ -119,7 +133,10 @@ FLOATS: dict[str, Translator] = {
         f"math.{name}": intrinsic(name)
         for name in ("sqrt", "ceil", "floor", "round", "roundeven", "trunc", "copysign")
     },
-    **dict.fromkeys(IN_LIBM, _libm),
+    **dict.fromkeys(_C_NAMES, lambda w, op: _libm(w, op, _C_NAMES[op.name])),
+    "math.sincos": lambda w, op: w.bind(op.results, [_libm(w, op, "sin"), _libm(w, op, "cos")]),
+    "math.fpowi": _integer_power,
+    "math.clampf": _clamp,
     "arith.extf": conversion("fpext"),
     "arith.truncf": _truncate,
     "arith.sitofp": _from_integer("s"),

@@ -68,6 +68,23 @@ def _wide_product(extend: str) -> Translator:
     return multiply
 
 
+def _power(w: Writer, op: Op) -> str:
+    """By squaring, on scalars. A negative power is 0, unless the base is 1 or -1."""
+    type_, (base, power) = spell(op.result.type), map(w.name, op.operands)
+    loop, after = w.join("power", extra=[type_] * 3), w.join("after")
+    w.jump(loop, ["1", base, power])
+    w.enter(loop)
+    total, square, bits = loop.names
+    odd = w.let(f"icmp ne {type_} {w.let(f'and {type_} {bits}, 1')}, 0")
+    total = w.let(f"select i1 {odd}, {type_} {w.let(f'mul {type_} {total}, {square}')}, {type_} {total}")
+    following = [total, w.let(f"mul {type_} {square}, {square}"), w.let(f"lshr {type_} {bits}, 1")]
+    w.do(f"br i1 {w.let(f'icmp ugt {type_} {bits}, 1')}, {w.edge(loop, following)}, {w.edge(after)}")
+    w.enter(after)
+    large = w.let(f"icmp ugt {type_} {w.intrinsic(type_, 'abs', f'{type_} {base}', 'i1 false')}, 1")
+    vanishes = w.let(f"and i1 {large}, {w.let(f'icmp slt {type_} {power}, 0')}")
+    return w.let(f"select i1 {vanishes}, {type_} 0, {type_} {total}")
+
+
 def _compare(w: Writer, op: Op) -> str:
     return w.let(
         f"{op.name[-1]}cmp {op.attrs['predicate']} {w.typed(op.operands[0])}, {w.name(op.operands[1])}"
@@ -104,6 +121,7 @@ INTEGERS: dict[str, Translator] = {
     "arith.cmpi": _compare,
     "arith.cmpf": _compare,
     "arith.select": _select,
+    "math.ipowi": _power,
     "math.absi": intrinsic("abs", "i1 false"),
     "math.ctlz": intrinsic("ctlz", "i1 false"),
     "math.cttz": intrinsic("cttz", "i1 false"),

@@ -156,6 +156,25 @@ def _reinterpret_cast(w: Writer, op: Op) -> None:
     w.bind(op.results, [_field(w, op.operands[0], 0), _field(w, op.operands[0], 1), *layout])
 
 
+def _view(w: Writer, op: Op) -> None:
+    allocated, aligned, *_ = w.parts(op.operands[0])
+    start = w.let(f"getelementptr i8, ptr {aligned}, {w.typed(op.operands[1])}")
+    sizes = _mixed(w, op.result.memref.shape or (), op.many("sizes"))
+    w.bind(op.results, [allocated, start, "0", *sizes, *_row_major(w, sizes)[1]])
+
+
+def _prefetch(w: Writer, op: Op) -> None:
+    hints = [f"i32 {int(op.attrs[name])}" for name in ("isWrite", "localityHint", "isDataCache")]
+    w.intrinsic("void", "prefetch", f"ptr {_element(w, op.operands[0], op.operands[1:])}", *hints)
+
+
+def _alloca_scope(w: Writer, op: Op) -> None:
+    top = w.intrinsic("ptr", "stacksave")
+    w.translate(op.body.ops[:-1])
+    w.bind(op.results, w.parts(*op.body.ops[-1].operands))
+    w.intrinsic("void", "stackrestore", f"ptr {top}")
+
+
 def _metadata(w: Writer, op: Op) -> None:
     allocated, aligned, *layout = w.parts(op.operands[0])
     w.bind(op.results, [allocated, aligned, "0", *layout])
@@ -194,6 +213,10 @@ MEMREFS: dict[str, Translator] = {
     "memref.extract_aligned_pointer_as_index": lambda w, op: w.let(
         f"ptrtoint ptr {_field(w, op.operands[0], 1)} to i64"
     ),
+    "memref.memory_space_cast": _cast,
+    "memref.view": _view,
+    "memref.prefetch": _prefetch,
+    "memref.alloca_scope": _alloca_scope,
     "memref.dim": _dim,
     "memref.rank": _rank,
 }

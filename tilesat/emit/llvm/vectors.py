@@ -21,7 +21,7 @@ def _elementwise(whole: Translator) -> Translator:
             raise op.error("takes only 1-D vectors at this level")
         too_wide = op.name.endswith("i_extended") and type_.scalable and type_.element.bits == 64
         awkward = any(is_awkward(x.type) for x in (*op.operands, op.result))
-        return (by_lanes if op.name in IN_LIBM or too_wide or awkward else whole)(w, op)
+        return (by_lanes if op.name in (*IN_LIBM, "math.ipowi") or too_wide or awkward else whole)(w, op)
 
     return translate
 
