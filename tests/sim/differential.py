@@ -237,7 +237,8 @@ class Batch:
             for _ in range(2)
         )
         poison = Machine(self.module, vscale).run("batch", *inputs, *ours).poison
-        self.executable.call("batch", *inputs, *theirs, vscale=vscale)
+        streaming_vscale = vscale if vscale in VSCALES else 1  # only SVE has the lengths in between
+        self.executable.call("batch", *inputs, *theirs, vscale=streaming_vscale, sve_vscale=vscale)
         found = []
         for case, name, stored, start, size in self.slots:
             pool, span = (

@@ -346,3 +346,8 @@ def batch(name):
 @pytest.mark.parametrize("name", BATCHES)
 def test_agrees_with_qemu(name, vscale):
     assert batch(name).differences(vscale) == []
+
+
+@pytest.mark.parametrize("vscale", [vscale for vscale in range(1, 17) if vscale not in VSCALES])
+def test_sve_agrees_with_qemu_between_the_powers_of_two(vscale):
+    assert batch("sve").differences(vscale) == []

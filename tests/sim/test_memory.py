@@ -196,3 +196,15 @@ def test_a_pointer_keeps_to_its_own_buffer():
     assert runner.call("f", data[0], data[1], 3) == [3]
     with pytest.raises(OutOfBoundsError, match=r"llvm\.load"):
         runner.call("f", data[0], data[1], 4)
+
+
+def test_a_passthru_follows_the_permutation_of_a_masked_read():
+    result, mask = "vector<3x2xi32>", "vector<2x3xi1>"
+    body = f"""%pad = arith.constant -1 : i32
+        %others = arith.constant dense<99> : {result}
+        %mask = vector.constant_mask [1, 2] : {mask}
+        %r = vector.mask %mask, %others {{ vector.transfer_read %m[%c1, %c0], %pad
+          {{permutation_map = affine_map<(i, j) -> (j, i)>}} : {MATRIX}, {result} }} : {mask} -> {result}
+        return %r : {result}"""
+    (read,) = machine(f"(%m: {MATRIX}) -> {result}", body).call("f", matrix())
+    assert read.tolist() == [[5, 99], [6, 99], [99, 99]]

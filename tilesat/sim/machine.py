@@ -111,7 +111,9 @@ class Machine:
                 if type(value) is MemRef:
                     results[position] = value.read(state.memory)
                 elif isinstance(value, np.ndarray | np.generic):  # ops need not tell these two apart
-                    results[position] = value[()] if isinstance(type_, ScalarType) else np.asarray(value)
+                    results[position] = (
+                        np.asarray(value)[()] if isinstance(type_, ScalarType) else np.asarray(value)
+                    )
             return results, arguments.finish()
         except SimulationError as error:
             raise error.blame(function) from None

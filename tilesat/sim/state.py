@@ -17,7 +17,7 @@ from tilesat.sim.za import ZA
 class Limits(NamedTuple):
     """For one call. A step is an op that runs, and a further one for every 256 lanes that it makes."""
 
-    steps: int = 25_000_000
+    steps: int = 10_000_000
     memory: int = 1 << 29
     call_depth: int = 100
 

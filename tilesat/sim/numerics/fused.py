@@ -41,7 +41,7 @@ def _fma_double(a: Any, b: Any, c: Any) -> Any:
     head, head_lost = two_sum(z, product)
     total, lost = two_sum(head, to_odd(*two_sum(head_lost, product_lost)))
     result = np.ldexp(total, power)
-    if any_true(np.abs(result) <= np.finfo(F64).tiny):
+    if any_true(np.abs(result) <= 2.0**-1022):
         # Scaling into the subnormals rounds again, and may have broken a tie that was none.
         dropped = total - np.ldexp(result, -power)
         false_tie = (np.abs(dropped) == np.ldexp(1.0, -1075 - power)) & (np.sign(dropped) * lost > 0)

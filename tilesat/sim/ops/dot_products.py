@@ -13,8 +13,8 @@ _MMLA = ("smmla", "ummla", "usmmla", "bfmmla")
 
 
 @meaning(
-    *(f"{prefix}.{name}" for prefix in ("arm_sve", "arm_sve.intr", "arm_neon.intr") for name in _MMLA),
-    *(f"{prefix}.{name}" for prefix in ("arm_sve", "arm_sve.intr") for name in ("sdot", "udot")),
+    *(f"{prefix}.{name}" for prefix in ("arm_sve.intr", "arm_neon.intr") for name in _MMLA),
+    *(f"arm_sve.{name}" for name in ("smmla", "ummla", "usmmla", "sdot", "udot", "intr.sdot", "intr.udot")),
     *("arm_neon.intr.sdot", "arm_neon.2d.sdot", "llvm.aarch64.neon.udot"),
     *(f"llvm.aarch64.{unit}.{name}" for unit in ("sve", "neon") for name in ("usdot", "bfdot")),
 )

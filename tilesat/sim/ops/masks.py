@@ -6,7 +6,8 @@ import numpy as np
 
 from tilesat.sim.errors import UnsupportedError
 from tilesat.sim.meaning import Frame, Site, Step, meaning
-from tilesat.sim.values import Array, Shape, select
+from tilesat.sim.ops.transfers import mask_arranger
+from tilesat.sim.values import Array, Shape, moved, select
 
 _MASKABLE = (
     *("vector.transfer_read", "vector.transfer_write", "vector.gather"),
@@ -44,13 +45,15 @@ def _mask(site: Site) -> Step:
         raise UnsupportedError(f"cannot be simulated around '{inside[0].name}'")
     steps = [site.planner.step(masked, mask) for masked in inside]
     moves = list(zip(op.results, last.operands, strict=True))
+    reads = passthru is not None and inside and inside[0].name == "vector.transfer_read"
+    arrange = mask_arranger(Site(site.planner, inside[0], inside[0].name)) if reads else np.asarray
 
     def step(frame: Frame) -> None:
         for masked in steps:
             masked(frame)
         for result, yielded in moves:
-            frame[result] = (
-                frame[yielded] if passthru is None else select(frame[mask], frame[yielded], frame[passthru])
-            )
+            frame[result] = frame[yielded]
+            if passthru is not None:
+                frame[result] = select(moved(arrange, frame[mask]), frame[result], frame[passthru])
 
     return step

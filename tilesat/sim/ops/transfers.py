@@ -112,23 +112,29 @@ def _transfer_block(site: Site, vector: Value) -> tuple[Block, list[int]]:
     return Block(site, op.one("base"), dims, extents, clipped), axes + list(range(len(picks), len(shape)))
 
 
+def _arranger(axes: list[int], shape: Shape) -> Function:
+    """From a block to the vector that a read makes of it."""
+    order = sorted(range(len(axes)), key=axes.__getitem__)
+    unspread = [size if axis in axes else 1 for axis, size in enumerate(shape)]
+    if len(axes) == len(shape):
+        return lambda x: x.transpose(order)
+    return lambda x: np.broadcast_to(x.transpose(order).reshape(unspread), shape)
+
+
+def mask_arranger(site: Site) -> Function:
+    """From a read's mask, which is in memory's order, to one with the result's lanes."""
+    block, axes = _transfer_block(site, site.op.result)
+    arrange, padded = _arranger(axes, site.shape()), block.shape + (1,) * len(block.element.shape)
+    return lambda mask: arrange(np.broadcast_to(mask.reshape(padded), block.whole_shape))
+
+
 @meaning("vector.transfer_read")
 def _transfer_read(site: Site) -> Step:
     (block, axes), shape = _transfer_block(site, site.op.result), site.shape()
-    order = sorted(range(len(axes)), key=axes.__getitem__)
-    unspread = [size if axis in axes else 1 for axis, size in enumerate(shape)]
-
-    def arrange(x: Array) -> Array:
-        return (
-            x.transpose(order)
-            if len(axes) == len(shape)
-            else np.broadcast_to(x.transpose(order).reshape(unspread), shape)
-        )
-
+    arrange = _arranger(axes, shape)
     run = block.read if axes == list(range(len(shape))) else lambda *rest: moved(arrange, block.read(*rest))
-    return access(
-        site, run, site.op.one("padding"), site.mask or site.op.maybe("mask"), *site.operands("indices")
-    )
+    mask = site.mask or site.op.maybe("mask")
+    return access(site, run, site.op.one("padding"), mask, *site.operands("indices"))
 
 
 @meaning("vector.transfer_write")
