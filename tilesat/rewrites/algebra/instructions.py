@@ -46,6 +46,9 @@ _FAMILIES = [
     Family("mop", I32, I8, 4, _ANY, "sme", True),
     Family("mop", I32, I16, 2, _SAME, "sme2", True),
     Family("mop", I64, I16, 4, _ANY, "sme-i16i64", True),
+    # `arm_sme.outerproduct` takes any tile's elements, so that a later pass can fuse it.
+    *(Family("mop", element, element, 1, _FLOAT, "dialect", True) for element in (F16, BF16)),
+    *(Family("mop", element, element, 1, _ANY, "dialect", True) for element in (I8, I16, I32, I64)),
 ]
 
 

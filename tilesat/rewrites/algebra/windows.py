@@ -67,6 +67,12 @@ class Layout(NamedTuple):
         return Layout(run(step, lanes.size), times(step, lanes.size) if lanes.scalable else None)
 
 
+def tile_layout(side: Dim, vertical: bool = False) -> Layout:
+    """A square of a matrix, whose rows are the tile's rows, or its columns if `vertical`."""
+    rows, columns = ((0, 1), (1, 0)) if vertical else ((1, 0), (0, 1))
+    return Layout.along(columns, side)._replace(rows=rows)
+
+
 class Window(NamedTuple):
     """A layout placed at `origin`. The lowest `group` bits of a tile share one tile element.
 

@@ -7,8 +7,10 @@ from tilesat.rewrites.rules import (
     arguments,
     contractions,
     control,
+    dialect,
     fusion,
     i8mm,
+    interleaving,
     loads,
     masks,
     multiply_adds,
@@ -26,7 +28,7 @@ from tilesat.rewrites.rules import (
 
 _TOPICS = (
     *(reindexing, contractions, zero_points, fusion, masks, views, control, arguments, loads, stores),
-    *(shuffles, predicates, i8mm, outer_products, multiply_adds, reductions, za, sme2),
+    *(shuffles, predicates, i8mm, outer_products, multiply_adds, reductions, za, sme2, dialect, interleaving),
 )
 
 

@@ -8,7 +8,7 @@ from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.linear import VSCALE
 from tilesat.ir.types import VectorType
 from tilesat.rewrites.egraph import EGraph
-from tilesat.rewrites.encode.function import Encoded
+from tilesat.rewrites.encode.function import Encoded, Part
 from tilesat.rewrites.extract.search import Extraction
 from tilesat.rewrites.schedule.frames import Frame
 from tilesat.rewrites.schedule.registers import broadcast, insert_run, lane, shuffle, undefined
@@ -19,6 +19,28 @@ from tilesat.rewrites.terms.machine import Joined, Keep, Lane, Last, Phi
 
 def _scalars(values: Sequence[Value]) -> list[Value]:
     return [value for value in values if not isinstance(value.type, VectorType)]
+
+
+def assemble(frame: Frame, type_: VectorType, parts: Sequence[Part], registers: Sequence[Value]) -> Value:
+    """A whole vector from the registers of its parts."""
+    if not type_.rank:
+        return broadcast(frame, lane(frame, registers[0]), type_)
+    row_type, rows = VectorType(type_.dims[-1:], type_.element), dict[tuple[int, ...], Value]()
+    for (position, offset, _), register in zip(parts, registers, strict=True):
+        if register.type in (row_type, type_):
+            rows[position] = register
+        elif row_type.scalable:
+            rows[position] = insert_run(
+                frame, register, rows.get(position) or undefined(frame, row_type), offset
+            )
+        else:
+            rows[position] = shuffle(frame, register, register, range(row_type.dims[0].size))
+    if () in rows:
+        return rows[()]
+    result = undefined(frame, type_)
+    for position, row in rows.items():
+        result = frame.code.value("vector.insert", [row, result, ()], type_, static_position=position)
+    return result
 
 
 class _Scheduler:
@@ -79,26 +101,8 @@ class _Scheduler:
         parts = self.encoded.wholes.get(value)
         if parts is None:
             return frame.value(value)
-        type_ = value.vector
         registers = self.values.need_all([self.class_of[part.term] for part in parts], frame)
-        if not type_.rank:
-            return broadcast(frame, lane(frame, registers[0]), type_)
-        row_type, rows = VectorType(type_.dims[-1:], type_.element), dict[tuple[int, ...], Value]()
-        for (position, offset, _), register in zip(parts, registers, strict=True):
-            if register.type in (row_type, type_):
-                rows[position] = register
-            elif row_type.scalable:
-                rows[position] = insert_run(
-                    frame, register, rows.get(position) or undefined(frame, row_type), offset
-                )
-            else:
-                rows[position] = shuffle(frame, register, register, range(row_type.dims[0].size))
-        if () in rows:
-            return rows[()]
-        result = undefined(frame, type_)
-        for position, row in rows.items():
-            result = frame.code.value("vector.insert", [row, result, ()], type_, static_position=position)
-        return result
+        return assemble(frame, value.vector, parts, registers)
 
     def kept(self, op: Op, frame: Frame) -> None:
         new = Op(op.name, [self.whole(value, frame) for value in op.operands], op.sizes, [], dict(op.attrs))

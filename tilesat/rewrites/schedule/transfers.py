@@ -17,7 +17,7 @@ def _static(mask: Value) -> tuple[int, ...] | None:
     return mask.op.attrs["value"].bits if mask.op and mask.op.name == "arith.constant" else None
 
 
-def _needed(mask: Value) -> Value | None:
+def needed(mask: Value) -> Value | None:
     return None if all(_static(mask) or (0,)) else mask
 
 
@@ -39,10 +39,10 @@ def _load(frame: Frame, transfer: Transfer, mask: Value) -> Value:
     static, size = _static(mask), type_.dims[0].size
     if period and (static is None or any(static)):
         return frame.code.value(
-            "tilesat.load_repeated", [*frame.address(address), _needed(mask)], type_, lanes=period
+            "tilesat.load_repeated", [*frame.address(address), needed(mask)], type_, lanes=period
         )
     if static is None or all(static):
-        return frame.code.value("tilesat.load", [*frame.address(address), _needed(mask)], type_)
+        return frame.code.value("tilesat.load", [*frame.address(address), needed(mask)], type_)
     result = frame.literal(type_, 0)
     for chunk in _chunks(static):
         narrow = register_type(Dim(len(chunk)), type_.element)
@@ -58,7 +58,7 @@ def _load(frame: Frame, transfer: Transfer, mask: Value) -> Value:
 def _store(frame: Frame, transfer: Transfer, value: Value, mask: Value) -> None:
     static = _static(mask)
     if static is None or all(static):
-        frame.code.op("tilesat.store", [value, *frame.address(transfer.address), _needed(mask)])
+        frame.code.op("tilesat.store", [value, *frame.address(transfer.address), needed(mask)])
         return
     for chunk in _chunks(static):
         frame.code.op(
@@ -97,8 +97,8 @@ def _store_group(frame: Frame, burst: Burst, *values: Value) -> None:
     )
 
 
-def _layout(cut: Cut) -> str:
-    return "vertical" if cut.vertical else "horizontal"
+def layout_of(vertical: bool) -> str:
+    return "vertical" if vertical else "horizontal"
 
 
 def _row(cut: Cut) -> VectorType:
@@ -115,7 +115,7 @@ def _mopa(
     frame: Frame, instruction: Instruction, first: Value, second: Value, acc: Value, *masks: Value
 ) -> Value:
     mnemonic, type_ = instruction
-    groups = [first, second, *(masks if any(map(_needed, masks)) else (None, None)), acc]
+    groups = [first, second, *(masks if any(map(needed, masks)) else (None, None)), acc]
     ways = type_.element.bits // first.vector.element.bits
     if ways == 1:
         return frame.code.value(
@@ -128,7 +128,10 @@ def _mopa(
 def _slice(frame: Frame, cut: Cut, tile: Value) -> Value:
     if cut.batch == 1:
         row = frame.code.value(
-            "arm_sme.extract_tile_slice", [tile, frame.index(cut.at)], _row(cut), layout=_layout(cut)
+            "arm_sme.extract_tile_slice",
+            [tile, frame.index(cut.at)],
+            _row(cut),
+            layout=layout_of(cut.vertical),
         )
         return recast(frame, row, cut.lanes)
     assert frame.turn is not None and frame.parent is not None
@@ -136,7 +139,7 @@ def _slice(frame: Frame, cut: Cut, tile: Value) -> Value:
     if key not in shared:
         types = [_row(cut)] * cut.batch
         shared[key] = frame.code.op(
-            "tilesat.extract_tile_slices", [tile, frame.turn.first], types, layout=_layout(cut)
+            "tilesat.extract_tile_slices", [tile, frame.turn.first], types, layout=layout_of(cut.vertical)
         ).results
     return recast(frame, shared[key][frame.turn.ahead], cut.lanes)
 
@@ -144,21 +147,23 @@ def _slice(frame: Frame, cut: Cut, tile: Value) -> Value:
 @lowers(machine.WithSlice)
 def with_slice(frame: Frame, cut: Cut, value: Value, tile: Value) -> Value:
     groups = [recast(frame, value, _row(cut)), tile, frame.index(cut.at)]
-    return frame.code.value("arm_sme.insert_tile_slice", groups, cut.tile, layout=_layout(cut))
+    return frame.code.value("arm_sme.insert_tile_slice", groups, cut.tile, layout=layout_of(cut.vertical))
 
 
 def with_slices(frame: Frame, cut: Cut, values: Sequence[Value], tile: Value, first: Value) -> Value:
     rows = [recast(frame, value, _row(cut)) for value in values]
-    return frame.code.value("tilesat.insert_tile_slices", [rows, tile, first], cut.tile, layout=_layout(cut))
+    return frame.code.value(
+        "tilesat.insert_tile_slices", [rows, tile, first], cut.tile, layout=layout_of(cut.vertical)
+    )
 
 
 def with_loaded_slice(frame: Frame, transfer: CutTransfer, mask: Value, tile: Value) -> Value:
     cut, (base, indices) = transfer.cut, frame.address(transfer.address)
     groups: list[Group] = [base, mask, tile, indices, frame.index(cut.at)]
-    return frame.code.value("arm_sme.load_tile_slice", groups, cut.tile, layout=_layout(cut))
+    return frame.code.value("arm_sme.load_tile_slice", groups, cut.tile, layout=layout_of(cut.vertical))
 
 
 @lowers(machine.StoreSlice)
 def _store_slice(frame: Frame, transfer: CutTransfer, tile: Value, mask: Value) -> None:
     groups: list[Group] = [tile, frame.index(transfer.cut.at), mask, *frame.address(transfer.address)]
-    frame.code.op("arm_sme.store_tile_slice", groups, layout=_layout(transfer.cut))
+    frame.code.op("arm_sme.store_tile_slice", groups, layout=layout_of(transfer.cut.vertical))
