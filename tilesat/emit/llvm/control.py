@@ -32,6 +32,7 @@ def _for(w: Writer, op: Op) -> None:
     counts_down = (
         variable not in w.used and less == "slt" and _is_positive(stride) and stride.constant < 1 << 16
     )
+    bounded = _is_positive(stride) and only_vscale(linear_of(upper, w.forms)) and less == "slt"
     body, after = w.join("loop", [*carried, variable]), w.join("done", op.results)
     if less == "ult" or not _is_positive(span):
         runs, ahead = w.let(f"icmp {less} {w.typed(lower)}, {w.name(upper)}"), w.join("ahead")
@@ -45,7 +46,7 @@ def _for(w: Writer, op: Op) -> None:
     change = w.name(step)
     if counts_down:
         change = w.let(f"sub {type_} 0, {change}") if stride.terms else str(-stride.constant)
-    counter = w.let(f"add {'nsw ' * counts_down}{w.typed(variable)}, {change}")
+    counter = w.let(f"add {'nsw ' * (counts_down or bounded)}{w.typed(variable)}, {change}")
     more = w.let(
         f"icmp sgt {type_} {counter}, 0" if counts_down else f"icmp {less} {type_} {counter}, {w.name(upper)}"
     )

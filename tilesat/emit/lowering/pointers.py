@@ -16,7 +16,7 @@ from tilesat.emit.lowering.addresses import (
     factors_of,
     only_vscale,
 )
-from tilesat.emit.lowering.offsets import bias, is_shifted, plan_offsets
+from tilesat.emit.lowering.offsets import Plan, bias, is_shifted, plan_offsets
 from tilesat.emit.lowering.rewriting import index_cast
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir.builder import Builder
@@ -54,12 +54,6 @@ def _gep(builder: Builder, base: Value, element: Type, index: int | Value) -> Va
     )
 
 
-def _offset(builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
-    """`base + offset`, from a register that counts `scale` bytes where it can."""
-    scaled = divided(offset, scale) if scale > 1 else None
-    return _gep(builder, base, integer(8 * scale) if scaled else I8, compute(builder, scaled or offset))
-
-
 def _advance(builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
     """`base + offset`, in a form that an immediate or a shifted register can take where there is one."""
     if offset == ZERO:
@@ -73,7 +67,18 @@ def _advance(builder: Builder, base: Value, offset: Linear, scale: int) -> Value
         return _gep(
             builder, base, VectorType((Dim(size),), I8), compute(builder, Linear.of(offset.terms[0][0]))
         )
-    return _offset(builder, base, offset, scale)
+    return _Registers().add(builder, base, offset, scale)
+
+
+class _Registers(dict[Linear, Value]):
+    """The offsets that a run of accesses has computed so far."""
+
+    def add(self, builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
+        """`base + offset`, from a register that counts `scale` bytes where it can."""
+        scaled = divided(offset, scale) if scale > 1 else None
+        if (form := scaled or offset) not in self:
+            self[form] = index_cast(builder, compute(builder, form), I64)
+        return _gep(builder, base, integer(8 * scale) if scaled else I8, self[form])
 
 
 class _Placer:
@@ -107,9 +112,11 @@ class _Placer:
         return wanted
 
     def _slice(self, builder: Builder, op: Op) -> Value:
+        """A slice number, as a register and an immediate. It wraps, so whole tiles do not count."""
         form = self.polynomials.of(op.operands[0])
+        form -= Linear.of(VSCALE, form.factor(VSCALE) // op.attrs["span"] * op.attrs["span"])
         if not any(isinstance(symbol, Value) and symbol.op is None for symbol in form.symbols):
-            # LLVM 22 miscompiles a slice number that it finds constant. Adding a whole tile wraps.
+            # LLVM 22 miscompiles a slice number that it finds to be constant.
             form += Linear.of(VSCALE, 16)
         immediate = form.constant % op.attrs["span"]
         index = index_cast(builder, compute(builder, form - immediate), I32)
@@ -165,24 +172,30 @@ class _Placer:
                 base = _advance(builder, carried or start, motion.local, scale)
             plan = plan_offsets(distances, trips, registers, shared)
             shared |= plan.registers
-            bases = [base]
-            for access, step in zip(members, plan.steps, strict=True):
-                builder, mode, pointer = inserted[access.position], access.mode, bases[step.base]
-                if step.move != ZERO:
-                    bases.append(pointer := _advance(builder, pointer, step.move, scale))
-                if step.offset != ZERO:
-                    pointer = (_advance if mode.takes_immediate(step.offset) else _offset)(
-                        builder, pointer, step.offset, mode.scale
-                    )
-                    self.pinned.add(builder.block.ops[-1])
-                self.replaced[access.pointer] = pointer
+            last = self._follow(plan, members, base, scale, inserted)
             if carried:
                 stride = self.polynomials.multiply(motion.rate, self.polynomials.of(owner.operands[2]))
                 rest = stride - plan.last_base
                 if motion.local == ZERO and (rest in shared or only_vscale(rest) or is_shifted(rest)):
-                    carried, stride = bases[-1], rest
+                    carried, stride = last, rest
                 _extend(block.ops[-1], _advance(inserted[len(block.ops) - 1], carried, stride, scale))
         return wanted
+
+    def _follow(
+        self, plan: Plan, accesses: list[_Access], base: Value, scale: int, inserted: dict[int, Builder]
+    ) -> Value:
+        """Builds each access's pointer. Returns the last base."""
+        bases, registers = [base], _Registers()
+        for access, step in zip(accesses, plan.steps, strict=True):
+            builder, mode, pointer = inserted[access.position], access.mode, bases[step.base]
+            if step.move != ZERO:
+                bases.append(pointer := _advance(builder, pointer, step.move, scale))
+            if step.offset != ZERO:
+                add = _advance if mode.takes_immediate(step.offset) else registers.add
+                pointer = add(builder, pointer, step.offset, mode.scale)
+                self.pinned.add(builder.block.ops[-1])
+            self.replaced[access.pointer] = pointer
+        return bases[-1]
 
     def _entry(
         self, owner: Op, motion: _Motion, address: Linear, wanted: list[tuple[Linear, Value]]

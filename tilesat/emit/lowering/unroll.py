@@ -10,7 +10,7 @@ from tilesat.emit.lowering.rewriting import add, compare, multiply, rewrite
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Op, Value
-from tilesat.ir.linear import VSCALE, Linear
+from tilesat.ir.linear import VSCALE, Linear, linear_of
 from tilesat.ir.types import INDEX
 
 _HOT_BUDGET = 100  # the most instructions in the unrolled body of a loop that multiplies
@@ -154,5 +154,21 @@ def _is_size(value: Value) -> bool:
     return value in op.results[2 : 1 + len(op.results) // 2]
 
 
+def _count_up_to_zero(builder: Builder, loop: Op) -> None:
+    """Slice numbers wrap, so a loop over a whole tile can end at zero, which needs no comparison."""
+    lower, upper = loop.operands[:2]
+    spans = {op.attrs["span"] for op in loop.body.ops if op.name == SLICE}
+    if len(spans) != 1 or any(op.regions or op.name == "arm_sve.intr.psel" for op in loop.body.ops):
+        return
+    if constant_integer(lower) == 0 and linear_of(upper) == Linear.of(VSCALE, *spans):
+        loop.operands[:2] = compute(builder, linear_of(upper) * -1), lower
+        top, counter = Builder(location=loop.location), Value(INDEX)
+        loop.substitute({loop.body.args[0]: top.arith("addi", counter, upper)})
+        loop.body.args[0] = counter
+        loop.body.ops[:0] = top.block.ops
+
+
 def unroll(function: Op, streaming: bool) -> None:
     rewrite(function, {"scf.for": _Unroller(streaming)})
+    if streaming:
+        rewrite(function, {"scf.for": _count_up_to_zero})
