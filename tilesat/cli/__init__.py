@@ -1,7 +1,7 @@
 """The `tilesat` command.
 
 Each command is a module here with `add_arguments(parser)` and `run(options) -> int`. It imports the
-rest of tilesat inside `run`, so that help comes at once.
+rest of tilesat inside `run`, so that help comes at once. It may `respell` its arguments for argparse.
 """
 
 import argparse
@@ -55,7 +55,7 @@ def _command(name: str, arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog=f"tilesat {name}", description=command.__doc__)
     parser.set_defaults(error_status=1)
     command.add_arguments(parser)
-    options = parser.parse_intermixed_args(arguments)
+    options = parser.parse_intermixed_args(getattr(command, "respell", list)(arguments))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than they save
     try:
         return int(command.run(options))

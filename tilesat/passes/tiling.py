@@ -1,0 +1,71 @@
+"""A vector of several tiles crosses functions, loops and branches as its tiles, in row-major order."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+from tilesat.ir.core import Op, Value
+from tilesat.ir.types import FunctionType, Type, element_of, tile_type
+from tilesat.passes.shapes import tile_grid
+
+_STRUCTURAL = ("func.", "scf.", "cf.")
+
+
+def _tile_types(type_: Type) -> list[Type]:
+    grid = tile_grid(type_)
+    return [tile_type(element_of(type_))] * (grid[0] * grid[1]) if grid else [type_]
+
+
+class Tiles(dict[Value, list[Value]]):
+    """The values that stand for the tiles of each such vector, made when first asked for."""
+
+    def __missing__(self, value: Value) -> list[Value]:
+        self[value] = [Value(type_, None, value.name) for type_ in _tile_types(value.type)]
+        return self[value]
+
+    def of(self, values: Sequence[Value]) -> list[Value]:
+        return [tile for value in values for tile in (self[value] if tile_grid(value.type) else [value])]
+
+
+def _grown(sizes: Sequence[int], values: Sequence[Value]) -> tuple[int, ...]:
+    groups = pairwise(accumulate(sizes, initial=0))
+    return tuple(sum(len(_tile_types(value.type)) for value in values[start:end]) for start, end in groups)
+
+
+def _repeated(items: Sequence[Any], types: Sequence[Type]) -> tuple[Any, ...]:
+    return tuple(item for item, type_ in zip(items, types, strict=True) for _ in _tile_types(type_))
+
+
+def split_signature(function: Op) -> None:
+    attrs, old = function.attrs, function.attrs["function_type"]
+    for name, types in (("arg_attrs", old.inputs), ("res_attrs", old.results)):
+        if attrs.get(name):
+            attrs[name] = _repeated(attrs[name], types)
+    sides = (
+        tuple(tile for type_ in side for tile in _tile_types(type_)) for side in (old.inputs, old.results)
+    )
+    attrs["function_type"] = FunctionType(*sides)
+
+
+def split_structure(function: Op, tiles: Tiles) -> None:
+    for op in function.walk():
+        if not op.name.startswith(_STRUCTURAL):
+            continue
+        if op.name == "cf.switch":
+            segments = op.attrs["case_operand_segments"]
+            op.attrs["case_operand_segments"] = _grown(segments, op.many("caseOperands"))
+        op.sizes, op.operands = _grown(op.sizes, op.operands), tiles.of(op.operands)
+        op.results = tiles.of(op.results)
+        for result in op.results:
+            result.op = op
+        for block in op.blocks():
+            block.args = tiles.of(block.args)
+
+
+def check_split(function: Op) -> None:
+    """Names the first op that still makes or takes such a vector."""
+    for op in function.walk():
+        arguments = [argument for block in op.blocks() for argument in block.args]
+        for value in (*op.results, *op.operands, *arguments):
+            if tile_grid(value.type):
+                raise op.error(f"uses {value.type}, and no rule splits it into tiles")
