@@ -10,6 +10,7 @@ from tilesat import emit
 from tilesat.alloc import Allocation, allocate, split_loops
 from tilesat.emit.triples import check_triple
 from tilesat.ir import parse, read_source
+from tilesat.ir.collector import collector_paused
 from tilesat.ir.core import Op, functions
 from tilesat.ir.errors import TilesatError
 from tilesat.report import Report, estimate
@@ -93,6 +94,7 @@ def _cheapest(function: Op, settings: Settings) -> Optimized:
     return min(results, key=lambda result: result.extraction.cost)
 
 
+@collector_paused()
 def compile(
     source: Source,
     target: str = "sme2",

@@ -1,8 +1,6 @@
 """Runs the allocator's phases on each function."""
 
-import gc
-from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Container, Mapping
 
 from tilesat.alloc.checker import check
 from tilesat.alloc.coalescing import Web, coalesce
@@ -21,6 +19,7 @@ from tilesat.alloc.result import Allocation, FunctionAllocation, LiveRange
 from tilesat.alloc.spill_costs import SpillCosts, Spills
 from tilesat.alloc.spilling import spill
 from tilesat.alloc.zeroing import merge_zeros
+from tilesat.ir.collector import collector_paused
 from tilesat.ir.core import Op, Value, functions
 from tilesat.targets import Target
 
@@ -36,23 +35,11 @@ def allocate(module: Op, target: Target | None = None, splits: Mapping[str, int]
         name = function.attrs["sym_name"]
         split = (splits or {}).get(name, 0)
         if has_tiles(function):
-            with _collector_paused():
+            with collector_paused():
                 allocated.append(_allocate(function, target, writers, split))
         elif split:
             allocated.append(FunctionAllocation(name, [], [], 0, 0, 0, 0, split))
     return Allocation(allocated)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python's cycle collector would scan the growing IR over and over, which doubles the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _allocate(

@@ -53,12 +53,19 @@ declare(
     effect="writes:base",
     segments=True,
 )
+PACKED = "tilesat.packed"  # Each element of the slice holds several of the memref's.
+
+
+def _slice_of_base(op: Op) -> str | None:
+    return None if PACKED in op.attrs else same_element_as_base(op)
+
+
 declare(
     "arm_sme.load_tile_slice",
     "base:memref mask:=row_mask(result) tile:=result indices*:index tile_slice_index:index -> result:tile",
     f" $base[$indices], $mask, $tile, $tile_slice_index{_LAYOUT} : @base, @mask, @result",
     SLICED,
-    all_of(same_element_as_base, indexed()),
+    all_of(_slice_of_base, indexed()),
     effect="reads:base",
 )
 declare(
@@ -66,7 +73,7 @@ declare(
     "tile:tile tile_slice_index:index mask:=row_mask(tile) base:memref indices*:index",
     f" $tile, $tile_slice_index, $mask, $base[$indices]{_LAYOUT} : @base, @mask, @tile",
     SLICED,
-    all_of(same_element_as_base, indexed()),
+    all_of(_slice_of_base, indexed()),
     effect="writes:base",
 )
 declare(

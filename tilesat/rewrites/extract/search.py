@@ -1,8 +1,8 @@
 """Greedy extraction by shared cost, once for each carried layout, then local search."""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from math import inf
 
@@ -106,24 +106,30 @@ class _Cover:
                 pending += option.node.children
         return total
 
-    def try_option(self, c: int, new: Option) -> bool:
-        """Counts are not exact around loops, so a change is only a proposal until the cover is recounted."""
-        old = self.choice[c]
-        added = self.count(new.node.children, 1) + new.cost
-        freed = self.count(old.node.children, -1) + old.cost
-        if added < freed * (1 - 1e-9):
-            self.choice[c] = new
-            return True
-        self.count(old.node.children, 1)
-        self.count(new.node.children, -1)
-        return False
+    def try_options(self, changes: Choice) -> bool:
+        """Counts are not exact around loops, so a change is a proposal until the cover is recounted."""
+        old = {c: self.choice[c] for c in changes}
+        wanted, dropped = (
+            [x for option in side.values() for x in option.node.children] for side in (changes, old)
+        )
+        added = self.count(wanted, 1) + sum(option.cost for option in changes.values())
+        self.count(changes, 1)  # One of these may need another, which must not be freed under its new name.
+        freed = self.count(dropped, -1) + sum(option.cost for option in old.values())
+        better = added < freed * (1 - 1e-9)
+        if better:
+            self.choice.update(changes)
+        else:
+            self.count(dropped, 1)
+            self.count(wanted, -1)
+        self.count(changes, -1)
+        return better
 
     @property
     def live(self) -> list[int]:
         return [c for c, count in self.references.items() if count]
 
 
-def _leads_to(choice: Choice, starts: Iterable[int], goal: int, group: set[int]) -> bool:
+def _leads_to(choice: Mapping[int, Option], starts: Iterable[int], goal: int, group: set[int]) -> bool:
     pending, seen = [c for c in starts if c in group], set()
     while pending:
         c = pending.pop()
@@ -135,15 +141,30 @@ def _leads_to(choice: Choice, starts: Iterable[int], goal: int, group: set[int])
     return False
 
 
+def _moves(problem: Problem, cover: _Cover) -> Iterator[Choice]:
+    """Each other node of a class; then all the nodes together that would share one new operand."""
+    sharing = defaultdict[int, Choice](dict)
+    for c in cover.live:
+        for option in problem.options[c] if len(problem.options[c]) > 1 else ():
+            if option is not cover.choice[c]:
+                yield {c: option}
+                for child in option.needs:
+                    if not cover.references[child]:
+                        sharing[child][c] = option
+    yield from (changes for changes in sharing.values() if len(changes) > 1)
+
+
 def _improve(problem: Problem, cover: _Cover) -> _Cover:
     together = {c: members for group in problem.groups for members in [set(group)] for c in group}
     for _ in range(_MOST_SWEEPS):
         trial, changed = _Cover(problem.roots, dict(cover.choice)), False
-        for c in trial.live:
-            for option in problem.options[c] if len(problem.options[c]) > 1 else ():
-                usable = option is not trial.choice[c] and trial.references[c]
-                if usable and not _leads_to(trial.choice, option.needs, c, together[c]):
-                    changed |= trial.try_option(c, option)
+        for changes in _moves(problem, trial):
+            proposed = ChainMap(changes, trial.choice)
+            if all(
+                trial.references[c] and not _leads_to(proposed, x.needs, c, together[c])
+                for c, x in changes.items()
+            ):
+                changed |= trial.try_options(changes)
         if not changed or (trial := _Cover(problem.roots, trial.choice)).cost >= cover.cost:
             break
         cover = trial

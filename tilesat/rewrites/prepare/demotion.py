@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.types import VectorType
-from tilesat.rewrites.prepare.expansions import reshape_in_memory
-from tilesat.rewrites.prepare.slots import Slots, get, put
+from tilesat.rewrites.encode.context import positions
+from tilesat.rewrites.encode.function import meaning_of
+from tilesat.rewrites.prepare.expansions import extract, reshape_in_memory
+from tilesat.rewrites.prepare.slots import Slots, get, put, widened
 from tilesat.rewrites.shaping.code import Code
 
 _STRUCTURED = ("scf.for", "scf.if", "vector.mask")
@@ -86,7 +88,16 @@ class _Demoter:
         # The slot's own store uses a stand-in, which escapes the substitution of `value`.
         stand_in = Value(value.type)
         copies[stand_in] = value
-        self.replaced[value] = get(code, self.slots.holding(code, stand_in), value.vector)
+        type_, slot = value.vector, self.slots.new(value.vector)
+        given = value.op is None or value.op.name == "arith.constant" or meaning_of(value.op) is None
+        if given and type_.rank and not type_.scalable:
+            # Rows of a given vector can only be named one by one, however many they are.
+            for position in positions(type_.dims[:-1]):
+                row = widened(code, extract(code, stand_in, position), type_.element)
+                code.op("tilesat.store", [row, slot, code.indices([*position, 0]), None])
+        else:
+            put(code, stand_in, slot)
+        self.replaced[value] = get(code, slot, type_)
 
     def finish(self) -> None:
         self.function.substitute(self.replaced)

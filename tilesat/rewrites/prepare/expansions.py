@@ -35,7 +35,7 @@ def _inner(type_: VectorType, leading: int) -> VectorType | ScalarType:
     return VectorType(type_.dims[leading:], type_.element) if leading < type_.rank else type_.element
 
 
-def _extract(code: Code, value: Value, position: Sequence[int | Linear]) -> Value:
+def extract(code: Code, value: Value, position: Sequence[int | Linear]) -> Value:
     static = tuple(at if isinstance(at, int) else None for at in position)
     dynamic = code.indices([at for at in position if not isinstance(at, int)])
     return code.value(
@@ -69,7 +69,7 @@ def _by_row(code: Code, slots: Slots, op: Op, leading: Sequence[Dim]) -> Results
         return _looped(code, slots, op, leading)
     results = [code.constant(0, result.type) for result in op.results]
     for position in product(*(range(dim.size) for dim in leading)):
-        parts = {value: _extract(code, value, position) for value in op.operands if _is_vector(value)}
+        parts = {value: extract(code, value, position) for value in op.operands if _is_vector(value)}
         rows = zip(_on_parts(code, op, parts, len(leading)), results, strict=True)
         results = [code.value("vector.insert", [x, y, ()], y.type, static_position=position) for x, y in rows]
     return results
@@ -106,7 +106,7 @@ def _rolled(code: Code, sum_: Sum, dim: int, result: Value) -> Results:
 
     def turn(k: Linear, carried: list[Value]) -> list[Value]:
         def sliced(value: Value, picks: Sequence[int | None]) -> Value:
-            return _extract(code, _to_front(code, value, picks.index(dim)), [k]) if dim in picks else value
+            return extract(code, _to_front(code, value, picks.index(dim)), [k]) if dim in picks else value
 
         rest = sum_._replace(
             dims=sum_.dims[:dim] + sum_.dims[dim + 1 :],
@@ -138,16 +138,16 @@ def _scan(code: Code, slots: Slots, op: Op) -> Results:
     source, initial = _to_front(code, op.operands[0], dim), op.operands[1]
     name, slot = combiner(op.attrs["kind"], source.vector.element.is_float), slots.new(source.vector)
     first = (
-        _extract(code, source, [0])
+        extract(code, source, [0])
         if inclusive
         else initial
         if initial.vector.rank
-        else _extract(code, initial, [])
+        else extract(code, initial, [])
     )
     put(code, first, slot, [0])
 
     def turn(k: Linear, carried: list[Value]) -> list[Value]:
-        total = code.arith(name, carried[0], _extract(code, source, [k if inclusive else k - 1]))
+        total = code.arith(name, carried[0], extract(code, source, [k if inclusive else k - 1]))
         put(code, total, slot, [k])
         return [total]
 
@@ -221,11 +221,27 @@ def _print(code: Code, slots: Slots, op: Op) -> Results:
     return []
 
 
+def _unmasked(code: Code, op: Op) -> Results:
+    """A `vector.mask`'s pass-through is a select, and a gather's two masks are one."""
+    (mask, *passthru), inner = op.operands, masked_op(op).clone()
+    if inner.name == "vector.gather":
+        inner.operands[-2] = code.arith("andi", inner.operands[-2], mask)
+    else:
+        inner.operands, inner.sizes = [*inner.operands, mask], (*inner.sizes[:3], 1)
+    code.block.ops.append(inner)
+    if inner.name == "vector.transfer_read":  # Its mask is in the memref's order, and leaves out broadcasts.
+        picks, dims = inner.attrs["permutation_map"].picks, inner.result.vector.dims
+        order = sorted(range(len(picks)), key=lambda dim: -1 if picks[dim] is None else picks[dim])
+        mask = code.value("vector.broadcast", [mask], VectorType(tuple(dims[dim] for dim in order), I1))
+        mask = code.transpose(mask, [order.index(dim) for dim in range(len(order))])
+    return [code.arith("select", mask, inner.result, *passthru)] if passthru else inner.results
+
+
 def _psel(code: Code, op: Op) -> Results:
     first, second, index = op.operands
     lane = code.arith("remui", index, code.index(Linear.extent(second.vector.dims[0])))
     return [
-        code.arith("select", _extract(code, second, [Linear.of(lane)]), first, code.constant(0, first.type))
+        code.arith("select", extract(code, second, [Linear.of(lane)]), first, code.constant(0, first.type))
     ]
 
 
@@ -239,15 +255,8 @@ def _expand(slots: Slots, target: Target, compact: bool, op: Op, code: Code) -> 
     dims, name = vectors[0].dims, masked_op(op).name
     if is_elementwise(op):
         return None if is_native(op) else _looped(code, slots, op, dims)
-    if name == "vector.gather" and op.name == "vector.mask":
-        inner = masked_op(op)
-        inner.operands[-2] = code.arith("andi", inner.operands[-2], op.operands[0])
-        code.block.ops.append(inner)
-        return (
-            [code.arith("select", op.operands[0], inner.result, op.operands[1])]
-            if op.operands[1:]
-            else inner.results
-        )
+    if op.name == "vector.mask" and name != "vector.yield" and (op.operands[1:] or name == "vector.gather"):
+        return _unmasked(code, op)
     if name in _BY_ROW and len(dims) > 1:
         return _by_row(code, slots, op, dims[:-1])
     if name in ("vector.gather", "vector.scatter"):

@@ -18,7 +18,7 @@ def slot_type(type_: VectorType) -> MemRefType:
     return MemRefType(shape, I8 if type_.element == I1 else type_.element)
 
 
-def _widened(code: Code, value: Value, element: ScalarType) -> Value:
+def widened(code: Code, value: Value, element: ScalarType) -> Value:
     return code.convert(value, Cast("arith.extui", I8) if element == I1 else None)
 
 
@@ -37,10 +37,10 @@ def _transfer(slot: Value, rank: int) -> dict[str, Any]:
 def put(code: Code, value: Value, slot: Value, position: Sequence[Index] = ()) -> None:
     """Stores a scalar or a vector under these leading indices."""
     if not isinstance(value.type, VectorType):
-        code.store(_widened(code, value, element_of(value.type)), slot, position)
+        code.store(widened(code, value, element_of(value.type)), slot, position)
         return
     indices = code.indices([*position, *[0] * value.type.rank])
-    stored = _widened(code, value, value.type.element)
+    stored = widened(code, value, value.type.element)
     code.op("vector.transfer_write", [stored, slot, indices, None], **_transfer(slot, value.type.rank))
 
 

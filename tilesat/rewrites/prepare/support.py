@@ -1,6 +1,7 @@
 """What cannot be compiled at all, refused by name."""
 
 from tilesat.ir.core import Op
+from tilesat.ir.dialects.vector import check_scalable_iterators
 from tilesat.ir.types import TensorType, VectorType
 from tilesat.targets import Target
 
@@ -17,6 +18,8 @@ def check_support(function: Op, target: Target) -> None:
             raise op.error(f"needs SME, which the target {target.name} lacks")
         if (op.name.startswith("arm_sve.") or op.name == "vector.vscale") and not target.scalable:
             raise op.error(f"needs SVE or SME, which the target {target.name} lacks")
+        if op.name == "vector.contract":
+            check_scalable_iterators(op)
         for value in (*op.results, *(argument for block in op.blocks() for argument in block.args)):
             type_ = value.type
             if isinstance(type_, TensorType):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tilesat.ir.linear import ZERO, Linear
 from tilesat.ir.types import I1, Dim
 from tilesat.rewrites.algebra.access import Access
-from tilesat.rewrites.algebra.limits import Limits, Predicate, undecided
+from tilesat.rewrites.algebra.limits import Limit, Limits, Predicate, undecided
 from tilesat.rewrites.algebra.routes import routes
 from tilesat.rewrites.algebra.symbols import Clamped, Counter, is_within, unknowns
 from tilesat.rewrites.algebra.windows import Layout, Step, Window, leading, run, times, unit
@@ -26,8 +26,9 @@ from tilesat.rewrites.terms.machine import (
     WithSlice,
     Zero,
 )
+from tilesat.targets import Target
 
-a, b, c, d, g, m, o, p, s, t, tile, u, v, w, x, y = variables("a b c d g m o p s t tile u v w x y")
+a, b, c, d, g, m, o, p, q, s, t, tile, u, v, w, x, y = variables("a b c d g m o p q s t tile u v w x y")
 
 
 def _as_slice(v: Window, across: Step, at: Linear, side: int, vertical: bool | None = None) -> Answer:
@@ -164,3 +165,25 @@ def load_columns(c: Cut, t: Transfer, p: Predicate) -> Answer:
 def store_slice(c: Cut, t: Transfer) -> Answer:
     """A slice can be stored straight from ZA."""
     return _direct(c, t)
+
+
+def _packed(c: Cut, t: Transfer, p: Predicate, target: Target) -> Answer:
+    group = (c.tile.element.bits // c.lanes.element.bits).bit_length() - 1
+    require(group and not t.period and t.type == c.lanes and c.batch == 1, "one slice of packed elements")
+    require(not target.has("dialect"), "leave to use a slice's element on memory of another")
+    require(not any(any(limit.weights[:group]) for limit in p.limits.items), "a mask on whole tile elements")
+    limits = Limits.of(Limit(limit.weights[group:], limit.bound) for limit in p.limits.items)
+    return dict(d=CutTransfer(c, t.address), q=Predicate(c.tile.dims[0], limits))
+
+
+@rule(Slices(c, Load(t, Lanes(p))) >> LoadedSlices(d, Lanes(q)), needs="sme")
+def load_packed_rows(c: Cut, t: Transfer, p: Predicate, target: Target) -> Answer:
+    """Narrow elements that are masked in whole groups load as the tile's wider ones."""
+    require(not c.vertical, "rows")
+    return _packed(c, t, p, target)
+
+
+@rule(Store(t, Slice(c, tile), Lanes(p)) >> StoreSlice(d, tile, Lanes(q)), needs="sme")
+def store_packed_slice(c: Cut, t: Transfer, p: Predicate, target: Target) -> Answer:
+    """Narrow elements that are masked in whole groups store as the tile's wider ones."""
+    return _packed(c, t, p, target)

@@ -1,9 +1,12 @@
 """The MLIR of each machine node that touches memory or a tile."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+from tilesat.ir.attributes import UNIT
 from tilesat.ir.builder import Group
 from tilesat.ir.core import Value
+from tilesat.ir.dialects.arm_sme import PACKED
 from tilesat.ir.types import Dim, VectorType, integer
 from tilesat.rewrites.algebra.windows import register_type
 from tilesat.rewrites.schedule.frames import Frame
@@ -101,6 +104,12 @@ def layout_of(vertical: bool) -> str:
     return "vertical" if vertical else "horizontal"
 
 
+def _in_memory(cut: Cut) -> dict[str, Any]:
+    return {"layout": layout_of(cut.vertical)} | (
+        {} if cut.lanes.element == cut.tile.element else {PACKED: UNIT}
+    )
+
+
 def _row(cut: Cut) -> VectorType:
     return register_type(cut.tile.dims[0], cut.tile.element)
 
@@ -160,10 +169,10 @@ def with_slices(frame: Frame, cut: Cut, values: Sequence[Value], tile: Value, fi
 def with_loaded_slice(frame: Frame, transfer: CutTransfer, mask: Value, tile: Value) -> Value:
     cut, (base, indices) = transfer.cut, frame.address(transfer.address)
     groups: list[Group] = [base, mask, tile, indices, frame.index(cut.at)]
-    return frame.code.value("arm_sme.load_tile_slice", groups, cut.tile, layout=layout_of(cut.vertical))
+    return frame.code.value("arm_sme.load_tile_slice", groups, cut.tile, **_in_memory(cut))
 
 
 @lowers(machine.StoreSlice)
 def _store_slice(frame: Frame, transfer: CutTransfer, tile: Value, mask: Value) -> None:
     groups: list[Group] = [tile, frame.index(transfer.cut.at), mask, *frame.address(transfer.address)]
-    frame.code.op("arm_sme.store_tile_slice", groups, layout=layout_of(transfer.cut.vertical))
+    frame.code.op("arm_sme.store_tile_slice", groups, **_in_memory(transfer.cut))
