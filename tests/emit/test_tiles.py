@@ -251,3 +251,31 @@ def test_sve_ops_alone():
     text = mlir_opt(to_text(module))
     assert text.count("arm_sve.") == text.count("arm_sve.intr.")
     assert text.count("whilelt") == 2
+
+
+CLAMPED = """
+func.func @f(%n: index) -> (vector<[4]xi1>, vector<[4]xi1>, vector<[4]xi1>, vector<[4]xi1>) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %vscale = vector.vscale
+  %one = arith.muli %vscale, %c4 : index
+  %two = arith.addi %one, %one : index
+  %floored = arith.maxsi %n, %c0 : index
+  %clamped = arith.minsi %floored, %two : index
+  %few = arith.minsi %floored, %c4 : index
+  %rest = arith.subi %clamped, %one : index
+  %wrapping = arith.subi %n, %one : index
+  %a = vector.create_mask %clamped : vector<[4]xi1>
+  %b = vector.create_mask %rest : vector<[4]xi1>
+  %c = vector.create_mask %few : vector<[4]xi1>
+  %d = vector.create_mask %wrapping : vector<[4]xi1>
+  return %a, %b, %c, %d : vector<[4]xi1>, vector<[4]xi1>, vector<[4]xi1>, vector<[4]xi1>
+}
+"""
+
+
+def test_whilelt_keeps_only_the_clamps_that_matter():
+    built = Built(CLAMPED, "sve")
+    assert to_text(built.module).count("arith.minsi") == 1
+    for n in (-(2**63), -1, 6, 11, 2**63 - 1):
+        built.check("f", n, vscale=2)

@@ -24,13 +24,13 @@ _TUNING = (
     "disable-fast-inc-vl",  # INCB changes its operand, so it would need a copy where ADDVL does not.
     "slow-paired-128",  # In LLVM's model of Neoverse V2, an LDP takes three slots and two LDRs take two.
 )
-_GUARD_BYTES = 16384  # the smallest guard below a stack: a page on macOS, and 64 KiB with glibc
 _INTERFACE_MODES = {"arm_streaming": "enabled", "arm_streaming_compatible": "compatible"}
 _BODY_MODES = {**_INTERFACE_MODES, "arm_locally_streaming": "body"}
 
 
-def _attributes(function: Op, target: Target, modes: dict[str, str]) -> str:
+def _attributes(w: Writer, modes: dict[str, str]) -> str:
     """With no unwind tables, a change of mode need not record the vector length, which takes a CNTD."""
+    function, target, triple = w.function, w.target, w.symbols.triple
     attributes = [
         "nounwind",
         *(f'"aarch64_pstate_sm_{mode}"' for name, mode in modes.items() if name in function.attrs),
@@ -42,7 +42,8 @@ def _attributes(function: Op, target: Target, modes: dict[str, str]) -> str:
             "noinline"
         )  # LLVM is not told about ZA, so it must not move code between functions.
     if any(op.name == "memref.alloca" for op in function.walk()):
-        attributes.append(f'"probe-stack"="inline-asm" "stack-probe-size"="{_GUARD_BYTES}"')
+        guard = 65536 if triple.endswith("-gnu") else 16384 if "apple" in triple else 4096  # below a stack
+        attributes.append(f'"probe-stack"="inline-asm" "stack-probe-size"="{guard}"')
     features = ",".join(f"+{feature}" for feature in [*sorted(target.features), *_TUNING])
     return " ".join([*attributes, f'"target-features"="{features}"'])
 
@@ -69,7 +70,7 @@ def _write_body(w: Writer) -> None:
 
 
 def _define(w: Writer, head: str, modes: dict[str, str]) -> str:
-    return f"define {head} {_attributes(w.function, w.target, modes)} {{\n{w.text()}\n}}\n"
+    return f"define {head} {_attributes(w, modes)} {{\n{w.text()}\n}}\n"
 
 
 def _function(function: Op, symbols: Symbols, target: Target) -> Iterator[str]:
@@ -90,7 +91,7 @@ def _function(function: Op, symbols: Symbols, target: Target) -> Iterator[str]:
         yield _import_from_c(w, names)
         yield _define(w, f"internal {head}", _INTERFACE_MODES)
     else:
-        yield f"declare {head} {_attributes(function, target, _INTERFACE_MODES)}\n"
+        yield f"declare {head} {_attributes(w, _INTERFACE_MODES)}\n"
 
 
 def _c_signature(function: Op) -> tuple[str, list[str], bool]:
@@ -137,7 +138,7 @@ def _import_from_c(w: Writer, names: list[str]) -> str:
         w, returned, name, ", ".join(f"{type_} {x}" for type_, x in zip(types, arguments, strict=True))
     )
     w.do(f"ret {packed} {w.let(f'load {packed}, ptr {arguments[0]}') if indirect else result}")
-    attributes = _attributes(w.function, w.target, _INTERFACE_MODES)
+    attributes = _attributes(w, _INTERFACE_MODES)
     return f"declare {returned} {symbol(name)}({', '.join(types)}) {attributes}"
 
 
@@ -154,7 +155,7 @@ def to_llvm(module: Op, target: Target, triple: str) -> str:
             raise op.error("has no translation to LLVM")
         if members.setdefault(op.attrs["sym_name"], op) is not op:
             raise op.error(f"repeats the name @{op.attrs['sym_name']}, which an object can hold only once")
-    symbols = Symbols({name: op for name, op in members.items() if op.name == "func.func"})
+    symbols = Symbols({name: op for name, op in members.items() if op.name == "func.func"}, triple)
     pieces = [f'target triple = "{triple}"\n']
     for op in members.values():
         try:

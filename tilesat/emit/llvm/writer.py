@@ -23,6 +23,7 @@ class Symbols:
     """What the functions of a module share."""
 
     functions: dict[str, Op]
+    triple: str
     library: dict[str, str] = field(default_factory=dict)  # declarations of C functions, by name
     strings: dict[bytes, str] = field(default_factory=dict)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tilesat.emit.lowering.accesses import mode_of
 from tilesat.emit.lowering.addresses import ADDRESS, Mode, Polynomials, address
 from tilesat.emit.lowering.rewriting import Handler, extent, index_cast, intrinsic, register_type, rewrite
+from tilesat.emit.lowering.sve import while_operands
 from tilesat.emit.lowering.tidy import is_removable
 from tilesat.emit.lowering.views import Layouts
 from tilesat.ir.builder import Builder
@@ -25,7 +26,8 @@ def _counter(builder: Builder, type_: VectorType, count: int, active: Value | No
     suffix = f"c{type_.element.bits}"
     if active is None:
         return intrinsic(builder, f"sve.ptrue.{suffix}", [], COUNTER)[0]
-    operands = [builder.constant(0, I64), index_cast(builder, active, I64), builder.constant(count, I32)]
+    lanes = Dim(count * type_.dims[0].size, True)
+    operands = [*while_operands(builder, active, lanes), builder.constant(count, I32)]
     return intrinsic(builder, f"sve.whilelt.{suffix}", operands, COUNTER)[0]
 
 

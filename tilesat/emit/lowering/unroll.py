@@ -15,7 +15,7 @@ from tilesat.ir.types import INDEX
 
 _HOT_BUDGET = 100  # the most instructions in the unrolled body of a loop that multiplies
 _COLD_BUDGET = 24
-_MOST_COPIES = 8
+_PANEL_BUDGET = 128  # for a streaming loop over packed panels, whose offsets need few registers
 _FREE = (ADDRESS, SLICE, "llvm.extractvalue", "vector.bitcast", "scf.yield")
 _MULTIPLIES = ("mop", "mmla", "dot", "fma")
 
@@ -81,10 +81,7 @@ class _Unroller:
         stride, span = self.polynomials.of(step), self.polynomials.of(upper) - self.polynomials.of(lower)
         if not only_vscale(stride) or not 0 < stride.constant + stride.factor(VSCALE) < 1 << 16:
             return None
-        hot = any(map(_multiplies, body))
-        room = min(
-            (_HOT_BUDGET if hot else _COLD_BUDGET) // max(_instructions(body), 1), _MOST_COPIES if hot else 4
-        )
+        room = self._room(loop, stride)
         if (
             not span.terms
             and not stride.terms
@@ -102,6 +99,29 @@ class _Unroller:
         split = self._split(builder, lower, upper, stride * copies)
         loop.operands = [split, upper, step, *self._main(builder, loop, split, copies)]
         return None
+
+    def _room(self, loop: Op, stride: Linear) -> int:
+        """How many copies of the body are worth their size."""
+        body = loop.body.ops
+        size = max(_instructions(body), 1)
+        if not any(map(_multiplies, body)):
+            # An immediate reaches only so many slices.
+            reach = [op.attrs["span"] // max(stride.constant, 1) for op in body if op.name == SLICE]
+            return min(_COLD_BUDGET // size, 4, *reach)
+        strides = (
+            stride
+            for op in body
+            if op.name == ADDRESS
+            for index, stride in terms_of(op)
+            if self.polynomials.of(index).factor(loop.body.args[0])
+        )
+        if (
+            self.streaming
+            and 16 * size <= _PANEL_BUDGET
+            and all(only_vscale(self.polynomials.of(x)) for x in strides)
+        ):
+            return 16
+        return min(_HOT_BUDGET // size, 8)
 
     def _split(self, builder: Builder, lower: Value, upper: Value, stride: Linear) -> Value:
         """Where the last whole unrolled step ends."""
