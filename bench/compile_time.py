@@ -1,6 +1,7 @@
 """Wall-clock time of tilesat's interfaces, beside that of MLIR's pipeline in the same run."""
 
 import argparse
+import compileall
 import os
 import statistics
 import subprocess
@@ -68,6 +69,7 @@ def main():
     parser.add_argument("only", nargs="?", default="", help="a part of the names of the kernels to time")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
+    compileall.compile_dir(tilesat.__path__[0], quiet=1)  # as installing a wheel does
     print_heading("kernel", "warm, ms", "validation, ms", "cold, ms", "MLIR, ms")
     ratios = []
     for kernel in KERNELS:

@@ -5,6 +5,8 @@ rest of tilesat inside `run`, so that help comes at once. It may `respell` its a
 """
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -50,13 +52,20 @@ def _explain(error: Exception) -> str:
     return f"error: a fault in tilesat itself: {error!r}\nSet TILESAT_TRACEBACK=1 to see where."
 
 
+def _tune_for_a_short_life() -> None:
+    """Threads for BLAS, frequent collections and a last one at exit all cost more than they save."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def _command(name: str, arguments: Sequence[str]) -> int:
     command = import_module(f"{__name__}.{name}")
     parser = argparse.ArgumentParser(prog=f"tilesat {name}", description=command.__doc__)
     parser.set_defaults(error_status=1)
     command.add_arguments(parser)
     options = parser.parse_intermixed_args(getattr(command, "respell", list)(arguments))
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than they save
+    _tune_for_a_short_life()
     try:
         return int(command.run(options))
     except Exception as error:

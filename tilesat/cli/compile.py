@@ -21,9 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def compile_with(options: argparse.Namespace, source: "str | Op") -> int:
     from tilesat.cli.files import STANDARD, write_outputs
-    from tilesat.compiler import compile
+    from tilesat.emit import warm_up
     from tilesat.ir.errors import TilesatError
-    from tilesat.rewrites import load_rules
 
     output = options.output or STANDARD
     form = options.emit or BY_SUFFIX.get(os.path.splitext(output)[1], "mlir")
@@ -31,6 +30,11 @@ def compile_with(options: argparse.Namespace, source: "str | Op") -> int:
         raise TilesatError("an object file is not for a terminal: name a file with -o")
     if options.header == output:
         raise TilesatError("the header and the code need a file each")
+    if form != "mlir":
+        warm_up()  # LLVM loads in its worker while this process imports and saturates
+    from tilesat.compiler import compile
+    from tilesat.rewrites import load_rules
+
     compiled = compile(
         source,
         target=options.target,

@@ -211,12 +211,11 @@ _BY_NAMES: dict[str, Callable[[Accesses, Op], None]] = {
     "memref.dim tensor.dim": Accesses.dim,
     "memref.extract_strided_metadata": Accesses.metadata,
     "memref.alloc memref.alloca": Accesses.allocation,
-    "memref.cast memref.copy memref.assume_alignment linalg.copy": Accesses.same_sizes,
+    "memref.cast memref.copy memref.assume_alignment": Accesses.same_sizes,
     "memref.subview": Accesses.subview,
     "memref.collapse_shape": Accesses.collapse,
     "memref.expand_shape": Accesses.expand,
     "memref.transpose": Accesses.transpose,
-    "linalg.matmul linalg.batch_matmul linalg.mmt4d linalg.matvec linalg.vecmat linalg.dot "
-    "linalg.generic": Accesses.structured,
+    "linalg.matmul linalg.batch_matmul linalg.mmt4d linalg.matvec linalg.generic": Accesses.structured,
 }
 ACCESSES = {name: method for names, method in _BY_NAMES.items() for name in names.split()}

@@ -97,7 +97,7 @@ class Pair:
         smaller += [smaller[0]._replace(inner_trips=min(trial.inner_trips, trips)) for trips in (11, 3)]
         for variant in dict.fromkeys([trial, *smaller]):
             sizing = choose_sizes(self.reference, modules.callees, variant)
-            if sizing.work <= _USUAL_WORK:
+            if sizing.work <= _USUAL_WORK or not sizing.elastic:
                 break
         if sizing.work > _MOST_WORK and modules.scalable:
             variant = variant._replace(vscale=MAX_VSCALE)  # long vectors take fewer steps over fixed sizes

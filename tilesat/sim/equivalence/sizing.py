@@ -23,6 +23,7 @@ class Sizing(NamedTuple):
     integers: dict[int, int]  # the scalars that take part in addresses or control
     data_indexes: bool  # whether integers from memory do too
     work: int
+    elastic: bool  # whether fewer trips would make anything smaller
 
 
 def _shape(type_: Type) -> tuple[int | None, ...] | None:
@@ -58,7 +59,7 @@ class _Sizer:
             self.estimate(position, n) if size is None else Estimate(size) for n, size in enumerate(shape)
         )
 
-    def settle(self, walks: int) -> bool:
+    def settle(self, walks: int) -> None:
         for _ in range(walks):
             arguments = [self.argument(position) for position in range(len(self.types))]
             skeleton = Skeleton(self.demands)
@@ -68,8 +69,7 @@ class _Sizer:
                 if isinstance(type_, MemRefType) and type_.layout:
                     self.keep_rows_apart(type_, sizes)
             if self.demands.settled():
-                return True
-        return False
+                return
 
     def keep_rows_apart(self, type_: MemRefType, sizes: Sizes) -> None:
         stated = sorted((abs(stride), axis) for axis, stride in enumerate(type_.strides) if stride)
@@ -109,4 +109,4 @@ def choose_sizes(function: Op, callees: Mapping[str, Op], trial: Trial) -> Sizin
             shapes[position] = tuple(size.value for size in argument)
         elif type_ == INDEX or argument.sources & used & ~DATA:
             integers[position] = argument.value
-    return Sizing(shapes, integers, bool(used & DATA), sizer.work)
+    return Sizing(shapes, integers, bool(used & DATA), sizer.work, bool(demands.wished))
