@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.builder import constant_integer
 from tilesat.ir.core import Op, Value
-from tilesat.ir.linear import Linear, linear_of
+from tilesat.ir.linear import VSCALE, Linear, linear_of
 from tilesat.ir.types import INDEX, MemRefType, VectorType
 from tilesat.rewrites.shaping.access import READS, WRITES, Access, binding, box_of, boxed_access
 from tilesat.rewrites.shaping.code import Code, Forms, at_most
@@ -98,8 +98,35 @@ def _mask(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
 
 
 def _select(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
-    box = box_of(op.operands[0], known) if isinstance(op.operands[0].type, VectorType) else None
-    return op.operands[1:2] if box is not None and not any(box) else None
+    condition = op.operands[0]
+    if isinstance(condition.type, VectorType):
+        box = box_of(condition, known)
+        return op.operands[1:2] if box is not None and not any(box) else None
+    truth = constant_integer(condition)
+    return None if truth is None else [op.operands[1 if truth else 2]]
+
+
+def _arithmetic(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    """Index arithmetic whose outcome is known, as static sizes and loops of one turn leave it."""
+    if op.operands[0].type != INDEX:
+        return None
+    first, second = op.operands
+    left, right = linear_of(first, known), linear_of(second, known)
+    if op.name in ("arith.addi", "arith.muli"):
+        neutral = Linear(int(op.name == "arith.muli"))
+        if not (result := linear_of(op.result, known)).terms:
+            return [code.constant(result.constant)]
+        return [first] if right == neutral else [second] if left == neutral else None
+    if not all(symbol is VSCALE for symbol in (*left.symbols, *right.symbols)):
+        return None  # Other sums may wrap.
+    if op.name == "arith.divui":
+        is_known = not left.terms and not right.terms and left.constant >= 0 and right.constant > 0
+        return [code.constant(left.constant // right.constant)] if is_known else None
+    if op.name == "arith.cmpi":
+        is_known = op.attrs["predicate"] == "sle" and (at_most(left, right) or at_most(right + 1, left))
+        return [code.holds((left, right))] if is_known else None
+    ordered = [first, second] if at_most(left, right) else [second, first] if at_most(right, left) else None
+    return ordered and [ordered[op.name == "arith.maxsi"]]
 
 
 def _dim(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
@@ -147,6 +174,7 @@ def _decided_branch(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
 FOLDS: dict[str, Fold] = {
     **dict.fromkeys((*READS, *WRITES), _access),
     "vector.mask": _mask,
+    **{f"arith.{name}": _arithmetic for name in ("addi", "muli", "divui", "cmpi", "minsi", "maxsi")},
     "arith.select": _select,
     "memref.dim": _dim,
     "affine.min": _minimum,

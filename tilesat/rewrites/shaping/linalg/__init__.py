@@ -24,7 +24,7 @@ def _tile(code: Code, scratch: Scratch, product: Product, target: Target, fp: st
         if packed is not None:
             multiply_packed(code, scratch, product, place, *packed)
         elif is_dot_products(product):
-            dot_products(code, product, place, target)
+            dot_products(code, product, place, target, fp)
         else:
             multiply(code, scratch, product, place, shape, target)
 

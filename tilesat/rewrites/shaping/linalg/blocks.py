@@ -10,7 +10,7 @@ from tilesat.ir.types import F32, F64, Dim, VectorType, element_of
 from tilesat.rewrites.shaping.access import Access
 from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code
 from tilesat.rewrites.shaping.linalg.product import Product
-from tilesat.rewrites.shaping.machine import REGISTER_BITS, instruction_depth
+from tilesat.rewrites.shaping.machine import DOT, MATRIX, REGISTER_BITS, instruction_depth
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.targets import Target
@@ -25,18 +25,17 @@ class Shape(NamedTuple):
     depth: int
 
 
-def depth_of(product: Product, target: Target, fp: str) -> int:
+def depth_of(product: Product, target: Target, fp: str, kinds: tuple[str, ...]) -> int:
     a, b = product.a, product.b
     if a.cast is None or b.cast is None or product.k is None:
         return 1
-    return instruction_depth(
-        Cast(a.cast.name, a.element), Cast(b.cast.name, b.element), a.cast.element, target, fp
-    )
+    factors = Cast(a.cast.name, a.element), Cast(b.cast.name, b.element)
+    return instruction_depth(*factors, product.c.element, target, fp, kinds)
 
 
 def shape_for(product: Product, target: Target, fp: str) -> Shape:
     """All of ZA or sixteen registers, or less where a static size would leave some idle."""
-    wide, depth = product.c.element, depth_of(product, target, fp)
+    wide, depth = product.c.element, depth_of(product, target, fp, DOT if product.m is None else MATRIX)
     lanes = REGISTER_BITS // wide.bits
 
     def fits(name: int | None, size: int) -> bool:
@@ -45,11 +44,7 @@ def shape_for(product: Product, target: Target, fp: str) -> Shape:
     if product.n is None:
         return Shape(Dim(1), Dim(1), 1)
     if product.m is None:
-        return Shape(
-            Dim(1),
-            Dim(4 * lanes, target.scalable),
-            1 if wide.is_float else min(depth, 32 // product.a.element.bits),
-        )
+        return Shape(Dim(1), Dim(4 * lanes, target.scalable), depth)
     if target.has("sme") and (depth > 1 or wide in (F32, F64)):
         down = 1 if fits(product.m, lanes * _USUAL_VSCALE) else 2
         across = next((n for n in (1, 2) if fits(product.n, n * lanes * _USUAL_VSCALE)), 4)

@@ -38,7 +38,9 @@ class _Strip(NamedTuple):
         k = step * factor.depth
         box = (self.sizes[:1] if factor.lanes.scalable else (), (self.sizes[1] - k,) * (factor.depth > 1))
         block = self.source.at(0, k).block(factor.lanes, Dim(factor.depth), box)
-        return code.convert(block.read(code), factor.early or factor.late)
+        # -0 times the other operand's +0 leaves every sum as it is.
+        padding = code.constant(-0.0, block.element) if factor.lanes == Dim(1) else None
+        return code.convert(block.read(code, padding), factor.early or factor.late)
 
 
 class _Factor:
@@ -54,7 +56,7 @@ class _Factor:
     def layout(self, target: Target, is_read_once: bool) -> Layout | None:
         """None where reading it in place is as cheap."""
         loads_whole = self.lanes.scalable and self.source.is_contiguous(0)
-        if (loads_whole and (self.depth == 1 or is_read_once)) or (self.lanes, self.depth) == (Dim(1), 1):
+        if (loads_whole and (self.depth == 1 or is_read_once)) or self.lanes == Dim(1):
             return None
         return Layout.packing(self.source, self.element, self.lanes, self.depth, target)
 

@@ -5,9 +5,9 @@ from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim, VectorType
 from tilesat.rewrites.shaping.access import create_mask
 from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.linalg.blocks import add, contract, nothing
+from tilesat.rewrites.shaping.linalg.blocks import add, contract, depth_of, nothing
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
-from tilesat.rewrites.shaping.machine import REGISTER_BITS
+from tilesat.rewrites.shaping.machine import DOT, REGISTER_BITS
 from tilesat.targets import Target
 
 _ROWS = 8  # They share each load of the vector, and their sums do not wait for each other.
@@ -17,31 +17,33 @@ def is_dot_products(product: Product) -> bool:
     return product.m is None and product.a.stride(product.k) == product.b.stride(product.k) == 1
 
 
-def dot_products(code: Code, product: Product, place: dict[int, Linear], target: Target) -> None:
+def dot_products(code: Code, product: Product, place: dict[int, Linear], target: Target, fp: str) -> None:
+    group = depth_of(product, target, fp, DOT)
     count = product.sizes[product.n]
     whole = code.round_down(count, _ROWS)
     for rows, bounds in ((_ROWS, (Linear(0), whole)), (1, (whole, count))):
         with code.over(*bounds, rows) as row:
-            _rows(code, product, place, [row + offset for offset in range(rows)], target)
+            _rows(code, product, place, [row + offset for offset in range(rows)], group, target)
 
 
-def _rows(code: Code, product: Product, place: dict[int, Linear], rows: list[Linear], target: Target) -> None:
+def _rows(
+    code: Code, product: Product, place: dict[int, Linear], rows: list[Linear], group: int, target: Target
+) -> None:
+    """Each lane of a row's sum takes `group` products a turn."""
     a, b, c = product[:3]
     wide, depth = c.element, product.sizes[product.k]
     lanes = Dim(REGISTER_BITS // wide.bits, target.scalable)
-    # A lane of an integer sum takes as many products as fit in its width.
-    group = 1 if wide.is_float or a.element != b.element else max(wide.bits // a.element.bits, 1)
     stretch = Dim(lanes.size * group, lanes.scalable)
 
     def read(operand: Operand, row: Linear, k: Linear) -> Value:
         limits = (depth - k,) if lanes.scalable else ()
         access = operand.matrix(place, product.n, product.k).at(row, k).block(Dim(1), stretch, ((), limits))
-        vector = code.convert(access.reordered([1]).read(code), operand.cast)
-        if limits and operand is a and wide.is_float:
+        vector = access.reordered([1]).read(code)
+        if limits and operand is a and a.element.is_float:
             # -0 times the matrix's +0 leaves every sum as it is.
             mask = create_mask(code, [stretch], [limits])
             vector = code.arith("select", mask, vector, nothing(code, vector.vector))
-        return code.reshape(vector, (lanes, Dim(group)))
+        return code.convert(code.reshape(vector, (lanes, Dim(group))), operand.cast)
 
     def turn(k: Linear, sums: list[Value]) -> list[Value]:
         vector = read(a, Linear(0), k)
@@ -51,9 +53,10 @@ def _rows(code: Code, product: Product, place: dict[int, Linear], rows: list[Lin
     step = Linear.extent(stretch)
     done = depth if lanes.scalable else code.round_down(depth, step)
     sums = code.accumulate((0, done, step), [nothing(code, VectorType((lanes,), wide))] * len(rows), turn)
+    unordered = {"fastmath": frozenset({"reassoc"})} if wide.is_float else {}
     places = [c.matrix(place, product.n, None).at(row, 0).origin for row in rows]
     totals = [
-        code.value("vector.reduction", [x, code.load(c.memref, at)], wide, kind="add")
+        code.value("vector.reduction", [x, code.load(c.memref, at)], wide, kind="add", **unordered)
         for x, at in zip(sums, places, strict=True)
     ]
 
