@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from tests.emit.harness import Built
+from tests.emit.harness import Built, emitted
 from tests.emit.kernels import constants, load, store
 
 pytestmark = pytest.mark.usefixtures("qemu")
@@ -110,7 +110,7 @@ def test_integers(target, lanes, element, rng):
     check(target, element, lanes, element, expressions, data)
 
 
-@pytest.mark.parametrize("element", ["i16", "bf16", "f32"])
+@pytest.mark.parametrize("element", ["i16", "f16", "bf16", "f32"])
 @pytest.mark.parametrize(("target", "lanes"), [*SHAPES, ("sme", "[1]")])
 def test_reductions(target, lanes, element, rng):
     kinds = "add mul and or xor minsi maxui" if element == "i16" else "add mul minnumf maximumf"
@@ -119,7 +119,7 @@ def test_reductions(target, lanes, element, rng):
         f"vector.extract %y[0] : {element} from $T; "
         f"vector.reduction <{kind}>, %x{start} : $T into {element}; {spread}"
         for kind in kinds.split()
-        for start in ("", ", %_0")
+        for start in ("", ", %_0" + " fastmath<reassoc>" * (kind == "add" and element != "i16"))
     ]
     check(
         target,
@@ -152,3 +152,19 @@ def test_the_c_library_takes_one_lane_at_a_time(target, rng):
         "arith.fptosi %x : $T to vector<[4]xi32>; math.fpowi %y, %_0 : $T, vector<[4]xi32>",
     ]
     check(target, "f32", "[4]", "f32", expressions, rng.choice([-2, -1, 2, 4], (3, 16)).astype(np.float32))
+
+
+@pytest.mark.parametrize(("flags", "instruction"), [("none", "fadda"), ("fast", "faddv")])
+def test_a_sum_is_regrouped_only_by_permission(flags, instruction):
+    text = f"""func.func @f(%x: vector<[4]xf32>) -> f32 {{
+      %sum = vector.reduction <add>, %x fastmath<{flags}> : vector<[4]xf32> into f32
+      return %sum : f32
+    }}"""
+    assert instruction in emitted(text, "sve", "asm")
+
+
+def test_a_long_block_is_cut_up():
+    steps = "".join(f"%x{n + 1} = arith.addi %x{n}, %x0 : i64\n" for n in range(2500))
+    text = f"func.func @f(%x0: i64) -> i64 {{ {steps} return %x2500 : i64 }}"
+    assert emitted(text, "neon", "llvm").count("br label") == 4
+    assert Built(text, "neon").check("f", 3)[0] == 3 * 2501

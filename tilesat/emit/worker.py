@@ -11,8 +11,12 @@ from typing import Any
 
 import llvmlite.binding as llvm  # type: ignore[import-untyped]
 
-# The lowering has already reduced strength and chosen addressing modes. LLVM's own would undo them.
-_OPTIONS = ("-disable-lsr", "-disable-cgp")
+_OPTIONS = (
+    "-disable-lsr",  # These two would undo the lowering's pointers and addressing modes.
+    "-disable-cgp",
+    "-aarch64-enable-atomic-cfg-tidy=false",  # It would join long blocks again.
+    "-enable-post-misched=false",  # It is quadratic, and gains nothing on a core that reorders.
+)
 
 
 @cache

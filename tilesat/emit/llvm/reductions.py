@@ -1,10 +1,11 @@
-"""`vector.reduction`. Sums and products of floats go in the order of the lanes."""
+"""`vector.reduction`. Sums and products of floats go in the order of the lanes, unless it has `reassoc`."""
 
 from tilesat.emit.llvm.lanes import Lanes, is_awkward, lane_count, on_scalars
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.modes import is_streaming
 from tilesat.ir.core import Op, Value
+from tilesat.ir.types import BF16, F16
 
 # The op for one step, and the name of the intrinsic.
 _KINDS = {
@@ -23,8 +24,18 @@ def _reduction(w: Writer, op: Op) -> str:
     name, suffix = _KINDS[f"f{kind}" if ordered else kind]
     step = Op(name, [Value(element), Value(element)], (1, 1), [Value(element)], location=op.location)
     total = w.name(start) if start else w.number(element, kind == "mul") if ordered else None
+    narrow = element == BF16 or (element == F16 and not w.target.scalable)
+    if (
+        ordered
+        and kind == "add"
+        and "reassoc" in op.attrs.get("fastmath", ())
+        and not narrow
+        and not is_awkward(type_)
+    ):
+        arguments = f"{spell(element)} {total}, {w.typed(vector)}"
+        return w.let(f"call reassoc {spell(element)} @llvm.vector.reduce.fadd({arguments})")
     lacking = type_.scalable and (kind == "mul" or (ordered and is_streaming(w.function)))
-    if not lacking and not is_awkward(type_) and not (element.is_float and element.bits == 16):
+    if not lacking and not narrow and not is_awkward(type_):
         first = [f"{spell(element)} {total}"] if ordered else []
         reduced = w.intrinsic(spell(element), f"vector.reduce.{suffix}", *first, w.typed(vector))
         return reduced if ordered or total is None else on_scalars(w, step, [total, reduced])[0]

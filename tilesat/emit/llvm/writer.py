@@ -14,6 +14,8 @@ from tilesat.ir.numbers import to_bits
 from tilesat.ir.types import MemRefType, Type, element_of
 from tilesat.targets import Target
 
+_LONGEST_BLOCK = 600  # LLVM takes quadratic time over a basic block.
+
 # Writes an op, and returns its one result unless it binds its results itself.
 Translator = Callable[["Writer", Op], str | None]
 
@@ -71,6 +73,7 @@ class Writer:
         self.za_on = False
         self._bound: dict[Value, Sequence[str]] = {}
         self._slots: dict[tuple[str, str], str] = {}
+        self._block_start = 0
         self._numbers = count()
 
     def translate(self, ops: Sequence[Op]) -> None:
@@ -83,6 +86,9 @@ class Writer:
                 raise (error if error.location else op.error(f"cannot be emitted: {error.message}")) from None
             if result is not None:
                 self._bound[op.result] = (result,)
+            if len(self.lines) - self._block_start > _LONGEST_BLOCK and op.operands and op is not ops[-1]:
+                self.jump(rest := self.join("more"))
+                self.enter(rest)
 
     def fresh(self) -> str:
         return f"%v{next(self._numbers)}"
@@ -164,7 +170,7 @@ class Writer:
 
     def enter(self, join: Join) -> None:
         self.lines.append(join)
-        self.label = join.label
+        self.label, self._block_start = join.label, len(self.lines)
 
     def edge(self, join: Join, names: Sequence[str] = ()) -> str:
         join.incoming.append((names, self.label))

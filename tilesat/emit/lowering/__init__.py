@@ -49,7 +49,8 @@ def _lower_function(function: Op, target: Target) -> None:
     for op in function.walk():
         if any(map(is_tile, op.operands)):
             raise op.error("cannot take a tile, which exists only in ZA")
-        op.attrs.pop("fastmath", None)
+        if op.attrs.pop("fastmath", frozenset()) & {"fast", "reassoc"} and op.name == "vector.reduction":
+            op.attrs["fastmath"] = frozenset({"reassoc"})  # The one flag that stays: it allows FADDV.
     unroll(function, streaming)
     if streaming and sme2:
         merge_loads(function)

@@ -6,7 +6,7 @@ from tilesat.emit.lowering.accesses import mode_of
 from tilesat.emit.lowering.addresses import ADDRESS, Mode, Polynomials, address
 from tilesat.emit.lowering.rewriting import Handler, extent, index_cast, intrinsic, register_type, rewrite
 from tilesat.emit.lowering.sve import while_operands
-from tilesat.emit.lowering.tidy import is_removable
+from tilesat.emit.lowering.tidy import drop_dead, is_removable
 from tilesat.emit.lowering.views import Layouts
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Op, Value
@@ -152,3 +152,4 @@ def merge_loads(function: Op) -> None:
         return merged[op]
 
     rewrite(function, {"llvm.load": merge, LOAD_REGISTERS: merge})
+    drop_dead(function)  # The old addresses would be given registers.

@@ -32,7 +32,7 @@ def unknown_part(form: Linear) -> Linear:
 
 def is_shifted(form: Linear) -> bool:
     """Whether an ADD takes it as a value that exists anyway, shifted left."""
-    if form.constant or len(form.terms) != 1:
+    if form.constant or len(form.terms) != 1 or form.terms[0][0] is VSCALE:
         return False
     factor = form.terms[0][1]
     return 0 < factor < 1 << 16 and factor & (factor - 1) == 0

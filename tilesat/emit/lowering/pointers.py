@@ -28,6 +28,11 @@ _REGISTERS = 20  # general registers that an innermost loop may fill with pointe
 _UNKNOWN_TRIPS = 8
 _TYPICAL_VSCALE = 4
 _NO_MODE = Mode()
+_ADDITIONS = (
+    Mode(1, range(-1 << 24, 1 << 24)),
+    Mode(16, range(-32, 32), True),
+    Mode(2, range(-32, 32), True),
+)
 
 
 class _Access(NamedTuple):
@@ -54,19 +59,24 @@ def _gep(builder: Builder, base: Value, element: Type, index: int | Value) -> Va
     )
 
 
+def _immediate(builder: Builder, base: Value, offset: Linear) -> Value:
+    """`base + offset`, for a constant or a multiple of vscale."""
+    if not offset.terms:
+        return _gep(builder, base, I8, offset.constant)
+    size = offset.factor(VSCALE)
+    unit = min(size & -size, 16)
+    return _gep(builder, base, VectorType((Dim(unit, True),), I8), size // unit)
+
+
 def _advance(builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
-    """`base + offset`, in a form that an immediate or a shifted register can take where there is one."""
+    """`base + offset`, in one addition."""
     if offset == ZERO:
         return base
-    if not offset.terms and abs(offset.constant) < 1 << 27:
-        return _gep(builder, base, I8, offset.constant)
-    if offset == Linear.of(VSCALE, size := offset.factor(VSCALE)) and abs(size) < 1 << 27:
-        unit = min(size & -size, 16)
-        return _gep(builder, base, VectorType((Dim(unit, True),), I8), size // unit)
+    if any(mode.takes_immediate(offset) for mode in _ADDITIONS):
+        return _immediate(builder, base, offset)
     if is_shifted(offset) and (size := offset.terms[0][1]) > 1:
-        return _gep(
-            builder, base, VectorType((Dim(size),), I8), compute(builder, Linear.of(offset.terms[0][0]))
-        )
+        index = compute(builder, Linear.of(offset.terms[0][0]))
+        return _gep(builder, base, VectorType((Dim(size),), I8), index)
     return _Registers().add(builder, base, offset, scale)
 
 
@@ -191,8 +201,10 @@ class _Placer:
             if step.move != ZERO:
                 bases.append(pointer := _advance(builder, pointer, step.move, scale))
             if step.offset != ZERO:
-                add = _advance if mode.takes_immediate(step.offset) else registers.add
-                pointer = add(builder, pointer, step.offset, mode.scale)
+                if mode.takes_immediate(step.offset):
+                    pointer = _immediate(builder, pointer, step.offset)
+                else:
+                    pointer = registers.add(builder, pointer, step.offset, mode.scale)
                 self.pinned.add(builder.block.ops[-1])
             self.replaced[access.pointer] = pointer
         return bases[-1]

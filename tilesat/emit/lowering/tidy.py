@@ -44,7 +44,7 @@ def is_removable(op: Op) -> bool:
     )
 
 
-def _drop_dead(function: Op) -> None:
+def drop_dead(function: Op) -> None:
     used: set[Value] = set()
 
     def sweep(block: Block) -> None:
@@ -114,7 +114,7 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
         for known_key in scopes.pop().keys:
             del known[known_key]
 
-    _drop_dead(function)
+    drop_dead(function)
     for block in function.blocks():
         visit(block, "none")
 
