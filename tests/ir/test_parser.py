@@ -112,3 +112,9 @@ def test_a_named_linalg_op_may_not_hide_another_meaning_in_its_region():
     assert parse(text).body.ops[0].body.ops[0].regions == []
     with pytest.raises(TilesatError, match="not the one its name and attributes imply"):
         parse(text.replace("arith.addf", "arith.subf"))
+
+
+def test_a_bare_print_does_not_take_the_next_result():
+    module = parse(function("vector.print\n%y = arith.negf %x : f32\nvector.print %y : f32"))
+    assert [len(op.operands) for op in module.walk() if op.name == "vector.print"] == [0, 1]
+    assert "vector.print punctuation <newline>" in to_text(module)

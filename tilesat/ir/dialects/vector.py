@@ -87,6 +87,27 @@ def _skip_acc_type(parser: Parser, draft: Draft) -> None:
         parser.types()
 
 
+def _read_printed(parser: Parser, draft: Draft) -> None:
+    """After a bare `vector.print`, a value is the next op's result."""
+    if parser.token[:1] == "%":
+        start = parser.start
+        parser.advance()
+        typed = parser.accept(":") and not parser.token[:1].isdigit()
+        parser.seek(start)
+        if typed:
+            draft.groups["source"] = [parser.operand()]
+            parser.expect(":")
+            parser.check_types(draft.groups["source"], (parser.type(),), start)
+
+
+def _write_printed(printer: Printer, op: Op) -> str:
+    """MLIR's parser would misread a bare `vector.print`, as above."""
+    if op.operands:
+        return f" {printer.values(op.operands)} : {printer.types(op.operands)}"
+    bare = "stringLiteral" not in op.attrs and op.attrs.get("punctuation", "newline") == "newline"
+    return " punctuation <newline>" if bare else ""
+
+
 def _product_type(lhs: Type, rhs: Type) -> VectorType | None:
     if not isinstance(lhs, VectorType) or lhs.rank != 1 or lane(rhs) != lhs.element:
         return None
@@ -286,7 +307,7 @@ declare("vector.yield", "operands*:any", YIELD, effect="terminator", parents=("v
 declare(
     "vector.print",
     "source?:any",
-    "<< $source : @source>><< str $stringLiteral| punctuation $punctuation>>{}",
+    (Piece(_read_printed, _write_printed), "<< str $stringLiteral| punctuation $punctuation>>{}"),
     {
         "stringLiteral": TEXT.optional(),
         "punctuation": Choice("#vector.punctuation<{}>", "no_punctuation newline comma open close").optional(
