@@ -192,7 +192,7 @@ class _Checker:
     def named_tile(self, op: Op) -> None:
         """An op has one ID, for its result and its operand alike."""
         values = op.results if op.name in _COPIES else op.results + op.operands
-        tiles = [value for value in values if isinstance(value.type, VectorType) and value.type.rank == 2]
+        tiles = [value for value in values if isinstance(value.type, VectorType) and value.type.is_tile]
         if op.name == _COPIES[1]:
             targets = [self.places[value] for value in op.operands[1:] + op.operands[:1]]
             _demand([self.places[value] for value in tiles] == targets, op, "does not rotate in place")
