@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -44,7 +46,16 @@ def check_sizes(shaped, m, n, k, **options):
 def test_any_size(types, target):
     shaped = Shaped(gemm(types), target, "fast")
     assert "linalg" not in shaped.text
-    for m, n, k in [(0, 3, 2), (3, 0, 2), (2, 3, 0), (1, 1, 1), (8, 16, 8), (9, 17, 11)]:
+    for m, n, k in [
+        (0, 3, 2),
+        (3, 0, 2),
+        (2, 3, 0),
+        (1, 1, 1),
+        (1, 19, 11),
+        (10, 1, 19),
+        (8, 16, 8),
+        (9, 17, 11),
+    ]:
         check_sizes(shaped, m, n, k)
     check_sizes(shaped, 17, 19, 9, vscale=2)
     check_sizes(shaped, 3, 5, 7, vscale=16)
@@ -175,3 +186,47 @@ def test_an_output_that_is_an_input_is_refused():
 def test_a_generic_that_is_no_contraction_is_refused():
     with pytest.raises(TilesatError, match="compiles only as a contraction"):
         Shaped(gemm("u8,i8,i32").replace("arith.muli", "arith.subi"))
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("names", [("km", "kn", "mn"), ("mk", "nk", "mn"), ("mk", "kn", "mn")])
+def test_one_row_or_column_at_run_time(target, names):
+    types = [f"memref<?x?x{x}, strided<[?, 1]>>" for x in ("i8", "i8", "i32")]
+    shaped = Shaped(kernel("matmul", *types, attributes=maps(*map(", ".join, names))), target)
+    for sizes in ({"m": 1, "n": 19, "k": 21}, {"m": 19, "n": 1, "k": 21}):
+        shaped.check(*([sizes[name] for name in operand] for operand in names))
+        wider = ([sizes[rows], sizes[columns] + 1] for rows, columns in names)
+        shaped.check(*wider, view=lambda *arrays: [x[:, :-1] for x in arrays])
+
+
+def filled(text, between=""):
+    """The kernel with its output filled first."""
+    type_ = re.search(r"outs\(%c : (.*)\)", text)[1]
+    fill = f"%x = arith.constant 3 : i32\nlinalg.fill ins(%x : i32) outs(%c : {type_})\n{between}"
+    return text.replace("linalg.", f"{fill}\nlinalg.", 1)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+def test_a_fill_becomes_the_start_of_the_sums(target, monkeypatch):
+    monkeypatch.setattr(matmul, "PANEL_DEPTH", 8)
+    shaped = Shaped(filled(gemm("i8,i8,i32")), target)
+    for sizes in [(9, 10, 0), (9, 10, 8), (9, 10, 19), (1, 19, 0), (9, 1, 0), (9, 1, 19)]:
+        check_sizes(shaped, *sizes)
+    shallow = Shaped(filled(gemm("i8,i8,i32", 16, 16, 8)), target)
+    assert not any(
+        op.one("base") is shallow.function.body.args[2] for op in shallow.ops("vector.transfer_read")
+    )
+    for inner in ("8", "?"):
+        packed = Shaped(
+            filled(kernel("mmt4d", *(f"memref<?x?x{inner}x{inner}x{x}>" for x in ("i8", "i8", "i32")))),
+            target,
+        )
+        for depth in (0, 2):
+            packed.check((1, depth, 8, 8), (2, depth, 8, 8), (1, 2, 8, 8))
+
+
+def test_a_fill_that_is_seen_before_the_product_stays():
+    between = """%c0 = arith.constant 0 : index
+    %y = arith.constant 9 : i32
+    memref.store %y, %c[%c0, %c0] : memref<3x3xi32>"""
+    check_sizes(Shaped(filled(gemm("i8,i8,i32", 3, 3, 3), between)), 3, 3, 3)

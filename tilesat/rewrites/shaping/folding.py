@@ -6,7 +6,7 @@ from tilesat.ir.attributes import AffineMap
 from tilesat.ir.builder import constant_integer
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import VSCALE, Linear, linear_of
-from tilesat.ir.types import INDEX, MemRefType, VectorType
+from tilesat.ir.types import INDEX, MemRefType
 from tilesat.rewrites.shaping.access import READS, WRITES, Access, binding, box_of, boxed_access
 from tilesat.rewrites.shaping.code import Code, Forms, at_most
 from tilesat.rewrites.shaping.editing import bounds_of, inline, is_counted
@@ -98,11 +98,7 @@ def _mask(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
 
 
 def _select(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
-    condition = op.operands[0]
-    if isinstance(condition.type, VectorType):
-        box = box_of(condition, known)
-        return op.operands[1:2] if box is not None and not any(box) else None
-    truth = constant_integer(condition)
+    truth = constant_integer(op.operands[0])
     return None if truth is None else [op.operands[1 if truth else 2]]
 
 

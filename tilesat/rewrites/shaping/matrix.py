@@ -44,16 +44,23 @@ class Matrix(NamedTuple):
 
     def by_layout(self, code: Code, fast: Callable[["Matrix"], None], slow: Callable[[], None]) -> None:
         """Builds `fast` for a matrix with a contiguous side, tested at run time if the type is silent."""
-        side, type_ = self.dense_side(), self.memref.memref
-        if side is not None and self.is_contiguous(side):
-            return fast(self)
+        side = self.dense_side()
         axis = None if side is None else self.axes[side]
-        if axis is None or type_.layout is None:
-            return slow()
-        strides = tuple(1 if dim == axis else stride for dim, stride in enumerate(type_.strides))
-        dense = MemRefType(type_.shape, type_.element, Strided(strides, type_.layout.offset), type_.space)
-        code.either(
-            code.compare("eq", code.stride(self.memref, axis), 1),
-            lambda: fast(self._replace(memref=code.value("memref.cast", [self.memref], dense))),
-            slow,
-        )
+        if axis is None:
+            slow()
+        elif self.memref.memref.strides[axis] == 1:
+            fast(self)
+        else:
+            is_dense = code.compare("eq", code.stride(self.memref, axis), 1)
+            code.either(
+                is_dense, lambda: fast(self._replace(memref=with_unit_stride(code, self.memref, axis))), slow
+            )
+
+
+def with_unit_stride(code: Code, memref: Value, axis: int) -> Value:
+    """The memref, whose stride is 1 along this axis, under a type that says so."""
+    type_ = memref.memref
+    strides = tuple(1 if dim == axis else stride for dim, stride in enumerate(type_.strides))
+    layout = Strided(strides, type_.layout.offset if type_.layout else 0)
+    dense = MemRefType(type_.shape, type_.element, layout, type_.space)
+    return memref if strides == type_.strides else code.value("memref.cast", [memref], dense)

@@ -146,7 +146,9 @@ class _Packer(NamedTuple):
         code, (lanes, depths), (count, depth) = self.panels.code, self.panels.layout.grain, self.sizes
         stride = Linear.extent(depths)
         if lanes.scalable:
-            whole = Linear(0) if depths.scalable else code.quotient(depth, stride)
+            # A depth mask that cuts into a step is dear, so only the last grain has one.
+            is_free = depths.scalable and self.panels.layout.depth == 1
+            whole = Linear(0) if is_free else code.quotient(depth, stride)
             with code.over(0, whole) as number:
                 self.move(source, Linear(0), number, masked=(True, False))
             with code.over(whole, code.ceiling(self.depth, stride)) as number:

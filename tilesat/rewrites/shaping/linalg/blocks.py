@@ -1,18 +1,14 @@
-"""The block of the result that stays in registers, and the loop that sums into it."""
+"""The block of the result that stays in registers, and the products that it sums."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.core import Value
-from tilesat.ir.linear import Linear
-from tilesat.ir.types import F32, F64, Dim, VectorType, element_of
-from tilesat.rewrites.shaping.access import Access
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code
+from tilesat.ir.types import F32, F64, Dim, Type, element_of
+from tilesat.rewrites.shaping.code import Cast, Code
 from tilesat.rewrites.shaping.linalg.product import Product
 from tilesat.rewrites.shaping.machine import DOT, MATRIX, REGISTER_BITS, instruction_depth
-from tilesat.rewrites.shaping.matrix import Matrix
-from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.targets import Target
 
 _ROWS = 8  # Of two registers each, which leaves half of the 32 for operands.
@@ -55,7 +51,7 @@ def shape_for(product: Product, target: Target, fp: str) -> Shape:
     return Shape(Dim(rows), Dim(across * lanes, target.has("sve")), depth)
 
 
-def nothing(code: Code, type_: VectorType) -> Value:
+def nothing(code: Code, type_: Type) -> Value:
     """What adds nothing. For floats that is -0."""
     return code.constant(-0.0, type_)
 
@@ -76,45 +72,3 @@ def contract(code: Code, operands: Sequence[Value], names: Sequence[tuple[int, .
 
 def multiply_add(code: Code, rows: Value, columns: Value, accumulator: Value) -> Value:
     return contract(code, (rows, columns, accumulator), ((0, 2), (1, 2), (0, 1)))
-
-
-def update_block(
-    code: Code,
-    scratch: Scratch,
-    result: Matrix,
-    shape: Shape,
-    left: tuple[Linear, Linear],
-    sum_onto: Callable[[Value], Value],
-) -> None:
-    """Adds products to a block of the result, of which `left` rows and columns exist."""
-    rows, columns, _ = shape
-    box = ((left[0],), (left[1],))
-    block = result.block(rows, columns, box)
-    if columns.scalable and result.is_contiguous(1):
-        block.write(code, sum_onto(block.read(code)))
-        return
-    total = sum_onto(nothing(code, block.type))
-
-    def by_vector(matrix: Matrix) -> None:
-        if not matrix.is_contiguous(1):
-            by_element()
-        elif columns.scalable:
-            update(matrix.block(rows, columns, box))
-        else:
-            is_whole = code.holds((rows.size, left[0]), (columns.size, left[1]))
-            code.either(is_whole, lambda: update(matrix.block(rows, columns)), by_element)
-
-    def update(access: Access) -> None:
-        access.write(code, add(code, access.read(code), total))
-
-    def by_element() -> None:
-        buffer = scratch.buffer("block", block.type.shape(MOST_VSCALE), block.element)
-        Matrix(buffer, (Linear(0), Linear(0)), (0, 1)).block(rows, columns).write(code, total)
-        height, width = code.least(left[0], Linear.extent(rows)), code.least(left[1], Linear.extent(columns))
-        with code.over(0, height) as i, code.over(0, width) as j:
-            place = result.at(i, j).origin
-            code.store(
-                add(code, code.load(result.memref, place), code.load(buffer, (i, j))), result.memref, place
-            )
-
-    result.by_layout(code, by_vector, by_element)

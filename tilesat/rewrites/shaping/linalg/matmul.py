@@ -6,8 +6,9 @@ from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, form
-from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add, update_block
+from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
+from tilesat.rewrites.shaping.linalg.result import Result
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.rewrites.shaping.panels import PANEL_BYTES, PANEL_DEPTH, Layout, Panels
 from tilesat.rewrites.shaping.scratch import Scratch
@@ -36,7 +37,7 @@ class _Strip(NamedTuple):
         if factor.panels:
             return code.convert(factor.panels.step(step, self.start).read(code), factor.late)
         k = step * factor.depth
-        box = (self.sizes[:1] if factor.lanes.scalable else (), (self.sizes[1] - k,) * (factor.depth > 1))
+        box = (self.sizes[:1], (self.sizes[1] - k,) * (factor.depth > 1))
         block = self.source.at(0, k).block(factor.lanes, Dim(factor.depth), box)
         # -0 times the other operand's +0 leaves every sum as it is.
         padding = code.constant(-0.0, block.element) if factor.lanes == Dim(1) else None
@@ -55,21 +56,24 @@ class _Factor:
 
     def layout(self, target: Target, is_read_once: bool) -> Layout | None:
         """None where reading it in place is as cheap."""
-        loads_whole = self.lanes.scalable and self.source.is_contiguous(0)
-        if (loads_whole and (self.depth == 1 or is_read_once)) or self.lanes == Dim(1):
+        is_loaded = self.source.is_contiguous(0) and (
+            is_read_once or (self.lanes.scalable and self.depth == 1)
+        )
+        if is_loaded or self.lanes == Dim(1):
             return None
         return Layout.packing(self.source, self.element, self.lanes, self.depth, target)
 
     def strip(self, lane: Linear, k: Linear, depth: Linear, start: Index = 0) -> _Strip:
-        return _Strip(self, self.source.at(lane, k), (self.count - lane, depth), form(start))
+        count = Linear(1) if self.lanes == Dim(1) else self.count - lane
+        return _Strip(self, self.source.at(lane, k), (count, depth), form(start))
 
 
 def _factors(
-    code: Code, scratch: Scratch, product: Product, place: dict[int, Linear], shape: Shape, target: Target
+    code: Code, scratch: Scratch, product: Product, shape: Shape, target: Target
 ) -> tuple[_Factor, _Factor, Linear]:
     """Both operands with their panels, and the depth of a chunk."""
     a, b = (
-        _Factor(operand, operand.matrix(place, name, product.k), product.sizes[name], lanes, shape.depth)
+        _Factor(operand, operand.matrix(name, product.k), product.sizes[name], lanes, shape.depth)
         for operand, name, lanes in (
             (product.a, product.m, shape.rows),
             (product.b, product.n, shape.columns),
@@ -87,32 +91,33 @@ def _factors(
     return a, b, code.least(*limits) if limits else code.greatest(depth, 1)
 
 
-def _block(code: Code, scratch: Scratch, result: Matrix, shape: Shape, rows: _Strip, columns: _Strip) -> None:
-    def turn(step: Linear, carried: list[Value]) -> list[Value]:
-        return [multiply_add(code, rows.read(code, step), columns.read(code, step), carried[0])]
+def _block(result: Result, shape: Shape, rows: _Strip, columns: _Strip) -> None:
+    code = result.code
 
-    def sum_onto(start: Value) -> Value:
-        return code.accumulate((0, code.ceiling(rows.sizes[1], shape.depth), 1), [start], turn)[0]
+    def add(columns: _Strip) -> None:
+        def turn(step: Linear, carried: list[Value]) -> list[Value]:
+            return [multiply_add(code, rows.read(code, step), columns.read(code, step), carried[0])]
 
-    update_block(code, scratch, result, shape, (rows.sizes[0], columns.sizes[0]), sum_onto)
+        steps, left = (0, code.ceiling(rows.sizes[1], shape.depth), 1), (rows.sizes[0], columns.sizes[0])
+        result.add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
+
+    if columns.factor.panels or shape.columns.scalable:
+        return add(columns)
+    whole = columns._replace(sizes=(Linear(shape.columns.size), columns.sizes[1]))
+    code.either(code.holds((whole.sizes[0], columns.sizes[0])), lambda: add(whole), lambda: add(columns))
 
 
-def multiply(
-    code: Code, scratch: Scratch, product: Product, place: dict[int, Linear], shape: Shape, target: Target
-) -> None:
+def multiply(product: Product, result: Result, shape: Shape, target: Target) -> None:
     """The depth is cut into chunks and the columns into bands, to what the panels hold."""
-    a, b, chunk = _factors(code, scratch, product, place, shape, target)
-    result, depth = product.c.matrix(place, product.m, product.n), product.sizes[product.k]
-    columns = Linear.extent(shape.columns)
-    with code.over(0, depth, chunk) as k:
+    code, depth, columns = result.code, product.sizes[product.k], Linear.extent(shape.columns)
+    a, b, chunk = _factors(code, result.scratch, product, shape, target)
+    with code.over(0, depth if result.fill is None else code.greatest(depth, 1), chunk) as k:
         deep = code.least(depth - k, chunk)
         pitch = b.panels.pitch(deep) if b.panels else Linear(0)
         band = b.panels.widest(pitch) if b.panels else code.greatest(b.count, 1)
         with code.over(0, b.count, band) as edge:
-            width = code.least(b.count - edge, band)
-            with code.over(
-                0, code.ceiling(width, columns), b.panels.layout.abreast if b.panels else 1
-            ) as number:
+            width, abreast = code.least(b.count - edge, band), b.panels.layout.abreast if b.panels else 1
+            with code.over(0, code.ceiling(width, columns), abreast) as number:
                 b.strip(edge + code.times(number, columns), k, deep).pack(code.times(number, pitch))
             with code.over(0, a.count, Linear.extent(shape.rows)) as i:
                 rows = a.strip(i, k, deep)
@@ -121,4 +126,4 @@ def multiply(
                     a.panels.negate_padding(deep)
                 with code.over(0, width, columns) as j:
                     strip = b.strip(edge + j, k, deep, code.times(j, pitch))
-                    _block(code, scratch, result.at(i, edge + j), shape, rows, strip)
+                    _block(result._replace(depth=k).at(i, edge + j), shape, rows, strip)

@@ -3,10 +3,9 @@
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add, update_block
-from tilesat.rewrites.shaping.linalg.product import Operand, Product
-from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add
+from tilesat.rewrites.shaping.linalg.product import Product
+from tilesat.rewrites.shaping.linalg.result import Result
 
 _MOST_DEPTH = 16
 
@@ -42,31 +41,21 @@ def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
     return summed[-1], Shape(rows, columns, depth.constant)
 
 
-def multiply_packed(
-    code: Code, scratch: Scratch, product: Product, place: dict[int, Linear], summed: int, shape: Shape
-) -> None:
+def multiply_packed(product: Product, result: Result, summed: int, shape: Shape) -> None:
+    code, inner = result.code, None if summed == product.k else product.k
     height, width = product.sizes[product.m], product.sizes[product.n]
-    inner = None if summed == product.k else product.k
-
-    def read(operand: Operand, name: int | None, lanes: Dim, lane: Linear, step: Linear) -> Value:
-        source = operand.matrix(place | {summed: step}, name, inner).at(lane, 0)
-        limits = (product.sizes[name] - lane,) if lanes.scalable else ()
-        return code.convert(source.block(lanes, Dim(shape.depth), (limits, ())).read(code), operand.cast)
-
-    with (
-        code.over(0, height, Linear.extent(shape.rows)) as i,
-        code.over(0, width, Linear.extent(shape.columns)) as j,
-    ):
+    rows, columns = Linear.extent(shape.rows), Linear.extent(shape.columns)
+    with code.over(0, height, rows) as i, code.over(0, width, columns) as j:
+        left = (height - i if shape.rows.scalable else rows, width - j if shape.columns.scalable else columns)
 
         def turn(step: Linear, carried: list[Value]) -> list[Value]:
-            rows = read(product.a, product.m, shape.rows, i, step)
-            return [multiply_add(code, rows, read(product.b, product.n, shape.columns, j, step), carried[0])]
+            a, b, *_ = product.placed({summed: step})
+            down = a.matrix(product.m, inner).at(i, 0).block(shape.rows, Dim(shape.depth), (left[:1], ()))
+            across = (
+                b.matrix(product.n, inner).at(j, 0).block(shape.columns, Dim(shape.depth), (left[1:], ()))
+            )
+            factors = code.convert(down.read(code), a.cast), code.convert(across.read(code), b.cast)
+            return [multiply_add(code, *factors, carried[0])]
 
-        left = (
-            height - i if shape.rows.scalable else Linear(shape.rows.size),
-            width - j if shape.columns.scalable else Linear(shape.columns.size),
-        )
-        update_block(
-            code, scratch, product.c.matrix(place, product.m, product.n).at(i, j), shape, left,
-            lambda start: code.accumulate((0, product.sizes[summed], 1), [start], turn)[0],
-        )  # fmt: skip
+        steps = (0, product.sizes[summed], 1)
+        result.at(i, j).add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])

@@ -11,7 +11,6 @@ from tilesat.ir.types import MemRefType, ScalarType, element_of
 from tilesat.rewrites.shaping.code import Cast, Code
 from tilesat.rewrites.shaping.matrix import Matrix
 
-Names = tuple[int | None, ...]
 _CASTS = ("arith.ext", "arith.trunc", "arith.sitofp", "arith.uitofp", "arith.fpto", "arith.index_cast")
 _BODIES = (("arith.addi", "arith.muli"), ("arith.addf", "arith.mulf"))
 
@@ -20,8 +19,9 @@ class Operand(NamedTuple):
     """`names` has the op's dimension for each of the memref's. `cast` gives the result's element type."""
 
     memref: Value
-    names: Names
-    cast: Cast | None = None
+    names: tuple[int, ...]
+    cast: Cast | None
+    origin: tuple[Linear, ...]
 
     @property
     def element(self) -> ScalarType:
@@ -34,9 +34,12 @@ class Operand(NamedTuple):
         axis = self.axis(name)
         return None if axis is None else self.memref.memref.strides[axis]
 
-    def matrix(self, place: dict[int, Linear], rows: int | None, columns: int | None) -> Matrix:
-        origin = tuple(place.get(name, Linear(0)) if name is not None else Linear(0) for name in self.names)
-        return Matrix(self.memref, origin, (self.axis(rows), self.axis(columns)))
+    def placed(self, place: dict[int, Linear]) -> "Operand":
+        pairs = zip(self.names, self.origin, strict=True)
+        return self._replace(origin=tuple(place.get(name, index) for name, index in pairs))
+
+    def matrix(self, rows: int | None, columns: int | None) -> Matrix:
+        return Matrix(self.memref, self.origin, (self.axis(rows), self.axis(columns)))
 
 
 class Product(NamedTuple):
@@ -50,6 +53,13 @@ class Product(NamedTuple):
     k: int | None
     outer: list[int]
     sizes: dict[int | None, Linear]
+
+    def placed(self, place: dict[int, Linear]) -> "Product":
+        """With some outer dimensions at these indices."""
+        return self._replace(a=self.a.placed(place), b=self.b.placed(place), c=self.c.placed(place))
+
+    def swapped(self) -> "Product":
+        return self._replace(a=self.b, b=self.a, m=self.n, n=self.m)
 
 
 def check_operands(op: Op) -> None:
@@ -78,18 +88,19 @@ def _casts_in(body: Block) -> list[Cast | None] | None:
 
 
 def _operands(op: Op) -> list[Operand]:
-    names = [map_.picks for map_ in indexing_maps(op)]
     implied_body = DECLARATIONS[op.name].implied_body
     casts = _casts_in(implied_body(op) if implied_body else op.body)
     if casts is None:
         raise op.error("compiles only as a contraction: the output plus the product of two inputs")
-    if any(not picks or None in picks or len(set(picks)) < len(picks) for picks in names[:2]) or (
-        None in names[2] or len(set(names[2])) < len(names[2])
-    ):
-        raise op.error("compiles only with memref inputs whose indexing maps are projected permutations")
+    operands = []
+    for memref, map_, cast in zip(op.operands, indexing_maps(op), (*casts, None), strict=True):
+        names = tuple(name for name in map_.picks if name is not None)
+        if not isinstance(memref.type, MemRefType) or len(set(names)) < len(map_.picks):
+            raise op.error("compiles only on memrefs whose indexing maps are projected permutations")
+        operands.append(Operand(memref, names, cast, (Linear(0),) * len(names)))
     if op.operands[2] in op.operands[:2]:
         raise op.error("writes one of its inputs, which leaves the result undefined")
-    return [Operand(*fields) for fields in zip(op.operands, names, (*casts, None), strict=True)]
+    return operands
 
 
 def product_of(op: Op, code: Code) -> Product:
@@ -109,7 +120,8 @@ def product_of(op: Op, code: Code) -> Product:
         return names[-1] if names else None
 
     m, n, k = innermost(c, a, b), innermost(c, b, a), innermost(a, b, c)
+    product = Product(a, b, c, m, n, k, [x for x in sizes if x is not None and x not in (m, n, k)], sizes)
     # Vectors run along n, so it is the dimension in which the result is contiguous.
     if m is not None and (n is None or (c.stride(n) != 1 and (c.stride(m) == 1 or c.names[-1] == m))):
-        a, b, m, n = b, a, n, m
-    return Product(a, b, c, m, n, k, [x for x in sizes if x is not None and x not in (m, n, k)], sizes)
+        return product.swapped()
+    return product
