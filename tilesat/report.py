@@ -59,7 +59,7 @@ def estimate(tiled: Op, target: Target) -> float:
     return sum(runs * _weight(op, target) for runs, block in blocks for op in _instructions(block))
 
 
-def _mnemonic(op: Op) -> str:
+def mnemonic(op: Op) -> str:
     name: str = op.attrs.get("intrin", op.name).replace("zip.x", "zip_x").rpartition(".")[2]
     return {"outerproduct": "fmopa"}.get(name, name)
 
@@ -72,7 +72,7 @@ def hot_loop(function: Op) -> Counter[str]:
         size = len(_instructions(block))
         return size > 0 and runs > 1, size * runs / (_SLICE_DISCOUNT if block in slices else 1)
 
-    return Counter(map(_mnemonic, _instructions(max(_blocks(function), key=lambda pair: work(*pair))[1])))
+    return Counter(map(mnemonic, _instructions(max(_blocks(function), key=lambda pair: work(*pair))[1])))
 
 
 def _walks_slices(loop: Op) -> bool:

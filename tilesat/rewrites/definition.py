@@ -13,6 +13,7 @@ from tilesat.rewrites.terms.logical import Offer, Pieces, View, Write
 from tilesat.targets import Target
 
 MOST_INPUTS, MOST_OUTPUTS = 5, 10
+UNPRUNED = "unpruned"  # a feature that targets gain when rules are switched off, and in the last resort
 
 Answer = Mapping[str, object]
 Answers = Iterator[Answer]
@@ -45,6 +46,11 @@ class Unmet(Exception):
 def require(condition: object, need: str) -> None:
     if not condition:
         raise Unmet(need)
+
+
+def prune(dominated: object, target: Target, need: str) -> None:
+    """A guard against forms that another built-in rule beats. It lapses where that rule may be missing."""
+    require(not dominated or target.has(UNPRUNED), need)
 
 
 def some(value: T | None, need: str) -> T:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import VectorType
-from tilesat.rewrites.definition import Rule
+from tilesat.rewrites.definition import UNPRUNED, Rule
 from tilesat.rewrites.egraph import EGraph, Node
 from tilesat.rewrites.encode.function import Encoded, encode
 from tilesat.rewrites.extract.problem import Costs, Problem, machine_costs, problem_of
@@ -67,7 +67,10 @@ def _attempt(function: Op, settings: Settings, notes: list[str], compact: bool =
     encoded = encode(function, compact)
     # The last resort needs few nodes for each op, and must finish.
     budget = Budget(1 << 60, 1 << 60) if compact else settings.budget
-    graph = saturate(encoded.roots, settings.rules, settings.target, budget)
+    target = settings.target
+    if compact or not settings.complete:
+        target = target._replace(features=target.features | {UNPRUNED})
+    graph = saturate(encoded.roots, settings.rules, target, budget)
     return _priced(encoded, graph, settings.target, machine_costs(settings.target, settings.costs), notes)
 
 

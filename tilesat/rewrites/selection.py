@@ -52,6 +52,7 @@ class Settings(NamedTuple):
     rules: tuple[Rule, ...]
     costs: Mapping[str, float]
     budget: Budget
+    complete: bool = True  # whether no rule is switched off
 
 
 def settings_for(
@@ -71,8 +72,9 @@ def settings_for(
             raise unknown("machine term", name, priced)
         if not 0 <= cost < 1e9:
             raise TilesatError(f"the cost of {name} must be at least 0 and below 1e9, not {cost}")
-    chosen = select_rules(TARGETS[target], fp, rules, disable)
-    return Settings(TARGETS[target], fp, chosen, dict(costs or {}), budget or Budget())
+    off = list(disable)
+    chosen = select_rules(TARGETS[target], fp, rules, off)
+    return Settings(TARGETS[target], fp, chosen, dict(costs or {}), budget or Budget(), not off)
 
 
 def load_rules(path: str | Path) -> list[Rule]:

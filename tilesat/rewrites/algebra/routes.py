@@ -14,6 +14,7 @@ from tilesat.rewrites.algebra.windows import (
     Window,
     full_lanes,
     leading,
+    run,
     times,
 )
 
@@ -97,12 +98,16 @@ def _table(layout: Layout, goal: Layout) -> tuple[int, ...] | None:
     """The weights of a look-up that finds every lane in one register of the goal's layout."""
     if layout.segment is None or goal.segment is None:
         return None
-    weights = {step: 1 << bit for bit, step in enumerate((*goal.bits, goal.segment))}
-    weights[(0,) * len(goal.segment)] = 0
+    steps = (*goal.bits, goal.segment)
+    weights = {step: 1 << bit for bit, step in enumerate(steps)} | {(0,) * len(goal.segment): 0}
     moving = [step for step in layout.bits if any(step)]
-    inside = len(set(moving)) == len(moving) and all(step in goal.bits for step in moving)
-    if not inside or layout.segment not in weights:
+    if len(set(moving)) < len(moving) or not all(step in goal.bits for step in moving):
         return None
+    if any(layout.segment):
+        # Segments count on through the goal's higher lanes, which must be evenly spaced and theirs alone.
+        higher = steps[steps.index(layout.segment) :] if layout.segment in steps else ()
+        if not higher or higher != run(layout.segment, 1 << len(higher)) or set(higher) & set(moving):
+            return None
     return tuple(weights[step] for step in (*layout.bits, layout.segment))
 
 

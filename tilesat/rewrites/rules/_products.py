@@ -9,7 +9,7 @@ from tilesat.rewrites.algebra.instructions import Family, families
 from tilesat.rewrites.algebra.limits import Limit, Limits
 from tilesat.rewrites.algebra.symbols import Counter, unknowns
 from tilesat.rewrites.algebra.windows import Layout, Step, Window, run, unit
-from tilesat.rewrites.definition import Unmet, require
+from tilesat.rewrites.definition import Unmet, prune, require
 from tilesat.rewrites.terms.language import Term, Var
 from tilesat.rewrites.terms.logical import Contract, Factor, Product
 from tilesat.targets import Target
@@ -135,4 +135,4 @@ def require_no_tile(window: Window, product: Product, target: Target) -> None:
     if sliced and window.is_full and len(product.shape) == 2 and is_matrix(product):
         widened = families(target, product.element, product.element)
         outer = [family for family in fitting(product, target) + widened if family.kind == "mop"]
-        require(not outer, "a sum that no outer product makes")
+        prune(outer, target, "a sum that no outer product makes")

@@ -6,10 +6,11 @@ from tilesat.rewrites.algebra.access import Access
 from tilesat.rewrites.algebra.limits import NOWHERE, Limits, Predicate, predicate, undecided
 from tilesat.rewrites.algebra.routes import Move, Route, routes
 from tilesat.rewrites.algebra.windows import SEGMENT_BITS, Layout, Window, full_lanes, leading, register_type
-from tilesat.rewrites.definition import Answer, Answers, require, rule
+from tilesat.rewrites.definition import Answer, Answers, prune, require, rule
 from tilesat.rewrites.terms.language import variables
 from tilesat.rewrites.terms.logical import Box, Lanes, Read, Scalar, View
 from tilesat.rewrites.terms.machine import Fill, Filled, Gather, Indices, Load, Progression, Shuffle, Transfer
+from tilesat.targets import Target
 
 a, b, f, g, h, i, m, p, t, u, v, w = variables("a b f g h i m p t u v w")
 
@@ -116,11 +117,11 @@ def load_every_other(v: Window, a: Access) -> Answer:
 
 
 @rule(View(v, Read(a, m)) >> Gather(t, Indices(i), View(w, m)))
-def gather(v: Window, a: Access) -> Answer:
+def gather(v: Window, a: Access, target: Target) -> Answer:
     """Any lanes can be fetched by their offsets, which are linear in the lane's bits and segment."""
     require_readable(v, a)
     require(v.segment is not None and not a.is_contiguous(v), "scalable lanes that are not consecutive")
-    require(not _routes(v, a), "lanes that no shuffle reaches")
+    prune(_routes(v, a), target, "lanes that no shuffle reaches")
     return dict(t=Transfer(v.type, a.address(v.origin)), i=offsets(v, a), w=v.as_mask)
 
 

@@ -2,7 +2,7 @@
 
 from tilesat.ir.types import BF16
 from tilesat.rewrites.algebra.windows import Window
-from tilesat.rewrites.definition import Answer, require, rule
+from tilesat.rewrites.definition import Answer, prune, require, rule
 from tilesat.rewrites.rules._products import fitting, operand, require_no_tile, shallower
 from tilesat.rewrites.rules.views import selection
 from tilesat.rewrites.terms.language import Term, variables
@@ -18,7 +18,7 @@ def _one_product(v: Window, c: Product, target: Target) -> dict[str, object]:
     require_no_tile(v, c, target)
     scalable = v.segment is not None
     dots = [f for f in fitting(c, target) if f.kind == "dot" and f.scalable == scalable and f.source != BF16]
-    require(not dots or c.depth < 4 or target.has("sme"), "a sum too shallow for a dot product")
+    prune(dots and c.depth >= 4 and not target.has("sme"), target, "a sum too shallow for a dot product")
     name = f"multiply.{'sub' if c.subtracts else 'add'}"
     return dict(
         o=Typed(Operation(name, c.element, c.element), v.lanes),
@@ -47,7 +47,8 @@ _REST = View(v, Contract(d, a, b, acc, p, q))
 def last_masked_product(v: Window, c: Product, target: Target) -> Answer:
     """Lanes in which the last product is masked off keep the sum of the others."""
     zeroed = not c.element.is_float and not (target.has("sme") and len(c.shape) > 1)
-    require(c.masked and not zeroed, "masks that do not become zeros")
+    require(c.masked, "masks")
+    prune(zeroed, target, "masks that do not become zeros")
     answer = _one_product(v, c, target)
     m, n = (operand(c, factor, v, v.layout, 1).as_mask for factor in (c.left, c.right))
     return dict(answer, s=selection(v), t=Typed(AND, v.lanes), m=m, n=n)

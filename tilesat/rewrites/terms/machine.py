@@ -213,7 +213,7 @@ Mmla = constructor(
     "Mmla", Instruction, "a b acc", "In each segment, `acc` (2x2) plus `a` times `b` transposed.", 1
 )
 Dot = constructor(
-    "Dot", Instruction, "a b acc", "Each lane of `acc` plus the products of its lanes of `a` and `b`.", 1
+    "Dot", Instruction, "a b acc", "Each lane of `acc` plus the products of its lanes of `a` and `b`.", 1.1
 )
 Mopa = constructor(
     "Mopa",
