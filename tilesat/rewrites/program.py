@@ -15,8 +15,7 @@ from tilesat.rewrites.definition import (
     attribute_variables,
     child_variables,
 )
-from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Term, Var
-from tilesat.rewrites.terms.logical import LOGICAL
+from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Constructor, Term, Var
 
 Intern = Callable[[object], int]
 
@@ -64,7 +63,7 @@ def _rewrite(number: int, rule: Rule, intern: Intern, keep_all: bool) -> str:
     return f'(rule {body} :ruleset apply{rule.phase:d} :name "apply{number}")'
 
 
-def _declarations(rules: Sequence[Rule]) -> Iterator[str]:
+def _declarations(rules: Sequence[Rule], loaded: Sequence[Constructor]) -> Iterator[str]:
     question = " i64" * (1 + MOST_INPUTS)
     yield "(sort E) (constructor Input (i64) E) (ruleset load) (ruleset forget)"
     yield f"(relation Ask ({question})) (relation Answer ({question}{' i64' * (1 + MOST_OUTPUTS)}))"
@@ -76,7 +75,7 @@ def _declarations(rules: Sequence[Rule]) -> Iterator[str]:
         yield f"(constructor {op.name} (i64{' E' * len(op.children)}) E)"
     for table, (attributes, classes) in {log_of(rule): logged(rule) for rule in rules}.items():
         yield f"(relation {table} (i64 i64{' i64' * len(attributes)}{' E' * len(classes)}))"
-    for number, op in enumerate(LOGICAL):
+    for number, op in enumerate(loaded):
         children = [f"x{n}" for n in range(len(op.children))]
         node = f"({op.name} ?a{''.join(f' (Input ?{x})' for x in children)})"
         row = f"(Row {number} ?id ?a {_padded(children, MOST_CHILDREN)})"
@@ -90,13 +89,16 @@ class Program(NamedTuple):
     askers: list[list[int]]  # for each question, the rules that share it
 
 
-def program_of(rules: Sequence[Rule], intern: Intern, keep_all: bool) -> Program:
+def program_of(
+    rules: Sequence[Rule], loaded: Sequence[Constructor], intern: Intern, keep_all: bool
+) -> Program:
+    """`loaded` lists the constructors that input terms may have."""
     askers: dict[tuple[str, str, Phase], list[int]] = {}
     for number, rule in enumerate(rules):
         askers.setdefault((_query(rule, intern), _padded(rule.inputs, MOST_INPUTS), rule.phase), []).append(
             number
         )
-    commands = list(_declarations(rules))
+    commands = list(_declarations(rules, loaded))
     for number, (query, inputs, phase) in enumerate(askers):
         commands.append(
             f'(rule ({query}) ((Ask {number} {inputs})) :ruleset ask{phase:d} :name "ask{number}")'

@@ -13,11 +13,10 @@ from tilesat.rewrites.bindings import bindings
 from tilesat.rewrites.definition import MOST_OUTPUTS, Phase, Rule, Unmet
 from tilesat.rewrites.egraph import EGraph, Firing, Iteration, Node
 from tilesat.rewrites.program import log_of, logged, program_of
-from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Term
+from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Constructor, Term
 from tilesat.rewrites.terms.logical import LOGICAL
 from tilesat.targets import Target
 
-_OP_NUMBERS = {op: number for number, op in enumerate(LOGICAL)}
 _QUESTION = re.compile(r"\(Ask ([\d ]+)\)")
 
 
@@ -45,11 +44,12 @@ class _Attributes:
 class _Engine:
     """An egglog instance with a set of rules loaded. Each use is undone by `pop`."""
 
-    def __init__(self, rules: tuple[Rule, ...], keep_all: bool) -> None:
+    def __init__(self, rules: tuple[Rule, ...], loaded: tuple[Constructor, ...], keep_all: bool) -> None:
+        self.op_numbers = {op: number for number, op in enumerate(loaded)}
         self.egglog = bindings().EGraph()
         self.literals = _Attributes()
         self._parsed: dict[str, list[Any]] = {}
-        commands, self.askers = program_of(rules, self.literals, keep_all)
+        commands, self.askers = program_of(rules, loaded, self.literals, keep_all)
         for command in commands:
             self.egglog.run_program(*self.egglog.parse_program(command))
 
@@ -67,8 +67,10 @@ class _Engine:
 
 
 @lru_cache(maxsize=16)
-def _engine(rules: tuple[Rule, ...], keep_all: bool, _thread: int) -> _Engine:
-    return _Engine(rules, keep_all)
+def _engine(
+    rules: tuple[Rule, ...], loaded: tuple[Constructor, ...], keep_all: bool, _thread: int
+) -> _Engine:
+    return _Engine(rules, loaded, keep_all)
 
 
 def _numbered(roots: Iterable[Term]) -> dict[Term, int]:
@@ -89,10 +91,11 @@ class _Saturation:
         self.asked: set[str] = set()
         self.refusals: list[tuple[Rule, tuple[Any, ...], str]] = []
         self.iterations: list[Iteration] = []
+        self.stranded = False  # whether some class has only replaced nodes
 
     def load(self, terms: dict[Term, int]) -> None:
         rows = (
-            [_OP_NUMBERS[term.op], number, self.attributes(term.attribute)]
+            [self.engine.op_numbers[term.op], number, self.attributes(term.attribute)]
             + [terms[child] for child in term.children]
             + [0] * (MOST_CHILDREN - len(term.children))
             for term, number in terms.items()
@@ -153,15 +156,16 @@ class _Saturation:
         values, rules = self.attributes.values, self.rules
         ids: dict[Any, int] = {}
         classes: list[list[Node]] = []
-        rows = [
-            (op, row.output, row.inputs) for name, op in CONSTRUCTORS.items() for row in tables[name].rows
-        ]
-        for _, output, _ in rows:
+        rows = [(op, row, row.output) for name, op in CONSTRUCTORS.items() for row in tables[name].rows]
+        for _, _, output in rows:
             if ids.setdefault(output, len(ids)) == len(classes):
                 classes.append([])
-        for op, output, inputs in rows:
-            node = Node(op, values[number(inputs[0])], tuple([ids[child] for child in inputs[1:]]))
-            classes[ids[output]].append(node)
+        for op, row, output in rows:
+            attribute, *children = row.inputs
+            classes[ids[output]].append(
+                Node(op, values[number(attribute)], tuple([ids[x] for x in children]))
+            )
+        self.stranded = len({output for _, row, output in rows if not row.subsumed}) < len(classes)
         by_number = {number(row.inputs[0]): ids[row.output] for row in tables["Input"].rows}
 
         def firings() -> list[Firing]:
@@ -190,8 +194,9 @@ def saturate(
 ) -> EGraph:
     """The e-graph of all that the rules reach. `keep_all` lets replaced terms go on matching."""
     rules, terms = tuple(rules), _numbered(roots)
+    others = {term.op for term in terms}.difference(LOGICAL)  # A function's terms have none.
     try:
-        engine = _engine(rules, keep_all, get_ident())
+        engine = _engine(rules, tuple(CONSTRUCTORS.values()) if others else LOGICAL, keep_all, get_ident())
         with tempfile.TemporaryDirectory(prefix="tilesat-") as folder, Path(folder, "rows").open("w") as file:
             engine.run("(push)")
             saturation = _Saturation(engine, rules, target, file)
@@ -203,4 +208,5 @@ def saturate(
         if type(failure).__name__ in ("PanicException", "EggSmolError"):
             raise TilesatError(f"egglog failed: {failure}") from failure
         raise
-    return graph
+    # A merge can make a replaced node and its replacement one node, which no rule matches any more.
+    return saturate(terms, rules, target, budget, keep_all=True) if saturation.stranded else graph
