@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from tilesat.ir.core import Op
@@ -13,7 +12,7 @@ from tilesat.sim.equivalence.estimates import LARGEST_INDEX_DATUM
 from tilesat.sim.equivalence.sizing import Sizing
 from tilesat.sim.equivalence.trials import Trial
 from tilesat.sim.errors import LimitError, UnsupportedError
-from tilesat.sim.values import Array, dtype_of, scalar_of
+from tilesat.sim.values import Array, bits_of, dtype_of, scalar_of
 
 _MOST_BYTES = 1 << 26
 _EDGE_SHARE = 0.125
@@ -57,8 +56,9 @@ class _Filler:
         numbers = self.random.standard_normal(count)
         if self.data != "edges":
             return (abs(numbers) if self.data == "positive" else numbers).astype(dtype)
-        info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
-        rare = [math.nan, math.inf, -math.inf, float(info.max), float(info.smallest_subnormal)]
+        extremes = np.array([math.inf, 0], dtype)
+        bits_of(extremes)[:] = bits_of(extremes)[0] - 1, 1  # the largest number and the smallest
+        rare = [math.nan, math.inf, -math.inf, *extremes.astype(float)]
         numbers = self._sprinkle(self._sprinkle(numbers, [0.0, -0.0, -0.0, 1.0], 3), rare, 0.5)
         return numbers.astype(dtype)
 
