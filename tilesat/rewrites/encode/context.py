@@ -26,6 +26,8 @@ def meaning(*names: str) -> Callable[[Meaning], Meaning]:
 
 
 def reindexed(term: Term, indexing: Indexing) -> Term:
+    if term.op is Reindex:
+        term, indexing = term.children[0], indexing.then(term.attribute)
     return term if term.op is Splat or indexing.is_identity else Reindex(indexing, term)
 
 

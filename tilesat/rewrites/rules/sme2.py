@@ -6,9 +6,9 @@ from tilesat.rewrites.algebra.access import Access
 from tilesat.rewrites.algebra.covers import Cover
 from tilesat.rewrites.algebra.limits import Limits, predicate
 from tilesat.rewrites.algebra.routes import Move
-from tilesat.rewrites.algebra.symbols import Counter
+from tilesat.rewrites.algebra.symbols import Counter, unknowns
 from tilesat.rewrites.algebra.windows import PER_VSCALE, Layout, Window, leading, run, times
-from tilesat.rewrites.definition import Answer, Answers, Rule, require, rule, some
+from tilesat.rewrites.definition import Answer, Answers, Rule, prune, require, rule, some
 from tilesat.rewrites.rules.loads import require_readable
 from tilesat.rewrites.terms.language import Constructor, variables
 from tilesat.rewrites.terms.logical import Box, Pieces, Read, View
@@ -25,6 +25,7 @@ from tilesat.rewrites.terms.machine import (
     ZipGroup2,
     ZipGroup4,
 )
+from tilesat.targets import Target
 
 a, b, c, d, f, g, h, j, v, w, x, y, z = variables("a b c d f g h j v w x y z")
 
@@ -43,9 +44,11 @@ def _burst(first: Window, access: Access, limits: Limits, registers: int) -> Bur
 
 
 @rule(View(v, Read(a, Box(b))) >> Part(j, LoadGroup(g)), needs="sme2")
-def load_group(v: Window, a: Access, b: Limits) -> Answers:
+def load_group(v: Window, a: Access, b: Limits, target: Target) -> Answers:
     """Registers that follow each other in memory are one load, under a count of active elements."""
     require_readable(v, a)
+    fills = any(isinstance(symbol, Counter) and symbol.dim < 0 for symbol in unknowns(v.origin))
+    prune(fills, target, "no loop that fills tiles, where LLVM would copy each tile's slices into order")
     segment = some(v.segment, "a scalable register")
     require(any(segment) and a.is_contiguous(v), "consecutive lanes")
     dim = leading(segment)
