@@ -1,10 +1,11 @@
 """The block of the result that stays in registers, and the products that it sums."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.core import Value
+from tilesat.ir.linear import Linear
 from tilesat.ir.types import F32, F64, Dim, Type, element_of
 from tilesat.rewrites.shaping.code import Cast, Code
 from tilesat.rewrites.shaping.linalg.product import Product
@@ -13,6 +14,8 @@ from tilesat.targets import Target
 
 _ROWS = 8  # Of two registers each, which leaves half of the 32 for operands.
 _USUAL_VSCALE = 4  # Of SME hardware. It only guides the choice of a shape.
+
+Extent = tuple[Linear, Linear]
 
 
 class Shape(NamedTuple):
@@ -72,3 +75,11 @@ def contract(code: Code, operands: Sequence[Value], names: Sequence[tuple[int, .
 
 def multiply_add(code: Code, rows: Value, columns: Value, accumulator: Value) -> Value:
     return contract(code, (rows, columns, accumulator), ((0, 2), (1, 2), (0, 1)))
+
+
+def whole_or_edge(code: Code, shape: Shape, left: Extent, build: Callable[[Extent], None]) -> None:
+    """Builds a block twice if it would mask a fixed dimension: for when that is whole, and for the edge."""
+    pairs = list(zip((shape.rows, shape.columns), left, strict=True))
+    rows, columns = (size if dim.scalable else Linear(dim.size) for dim, size in pairs)
+    is_whole = code.holds((rows, left[0]), (columns, left[1]))
+    code.either(is_whole, lambda: build((rows, columns)), lambda: build(left))

@@ -6,7 +6,7 @@ from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, form
-from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add
+from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, multiply_add, whole_or_edge
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.linalg.result import Result
 from tilesat.rewrites.shaping.matrix import Matrix
@@ -94,17 +94,20 @@ def _factors(
 def _block(result: Result, shape: Shape, rows: _Strip, columns: _Strip) -> None:
     code = result.code
 
-    def add(columns: _Strip) -> None:
-        def turn(step: Linear, carried: list[Value]) -> list[Value]:
-            return [multiply_add(code, rows.read(code, step), columns.read(code, step), carried[0])]
+    def add(left: Extent) -> None:
+        across = columns._replace(sizes=(left[1], columns.sizes[1]))
 
-        steps, left = (0, code.ceiling(rows.sizes[1], shape.depth), 1), (rows.sizes[0], columns.sizes[0])
+        def turn(step: Linear, carried: list[Value]) -> list[Value]:
+            return [multiply_add(code, rows.read(code, step), across.read(code, step), carried[0])]
+
+        steps = (0, code.ceiling(rows.sizes[1], shape.depth), 1)
         result.add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
 
+    left = (rows.sizes[0], columns.sizes[0])
     if columns.factor.panels or shape.columns.scalable:
-        return add(columns)
-    whole = columns._replace(sizes=(Linear(shape.columns.size), columns.sizes[1]))
-    code.either(code.holds((whole.sizes[0], columns.sizes[0])), lambda: add(whole), lambda: add(columns))
+        add(left)
+    else:
+        whole_or_edge(code, shape, left, add)
 
 
 def multiply(product: Product, result: Result, shape: Shape, target: Target) -> None:
@@ -124,6 +127,10 @@ def multiply(product: Product, result: Result, shape: Shape, target: Target) -> 
                 rows.pack()
                 if a.panels and shape.depth > 1 and a.element.is_float:
                     a.panels.negate_padding(deep)
-                with code.over(0, width, columns) as j:
-                    strip = b.strip(edge + j, k, deep, code.times(j, pitch))
-                    _block(result._replace(depth=k).at(i, edge + j), shape, rows, strip)
+
+                def block(j: Linear, carried: list[Value]) -> list[Value]:
+                    start = Linear.of(carried[0])
+                    _block(result._replace(depth=k).at(i, j), shape, rows, b.strip(j, k, deep, start))
+                    return [code.index(start + code.times(pitch, columns))]
+
+                code.accumulate((edge, edge + width, columns), [code.constant(0)], block)

@@ -1,20 +1,26 @@
 """A product of operands that are panels already, as `linalg.mmt4d` has them."""
 
+from functools import partial
+
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add
+from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, multiply_add, whole_or_edge
 from tilesat.rewrites.shaping.linalg.product import Product
 from tilesat.rewrites.shaping.linalg.result import Result
 
 _MOST_DEPTH = 16
 
 
-def _dividing(lanes: Dim, size: Linear) -> Dim | None:
-    """Lanes that need no mask, unless they are scalable."""
+def _dividing(lanes: Dim, size: Linear) -> Dim:
+    """Fixed lanes that divide a static size, so that they need no mask."""
     if lanes.scalable or size.terms:
-        return lanes if lanes.scalable else None
+        return lanes
     return Dim(next(n for n in range(lanes.size, 0, -1) if size.constant % n == 0))
+
+
+def _left(lanes: Dim, size: Linear, lane: Linear) -> Linear:
+    return size - lane if lanes.scalable or size.terms else Linear(lanes.size)
 
 
 def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
@@ -36,7 +42,7 @@ def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
         _dividing(shape.rows, product.sizes[product.m]),
         _dividing(shape.columns, product.sizes[product.n]),
     )
-    if rows is None or columns is None or (depth.constant == 1 and shape.depth > 1):
+    if depth.constant == 1 and shape.depth > 1:
         return None
     return summed[-1], Shape(rows, columns, depth.constant)
 
@@ -44,18 +50,21 @@ def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
 def multiply_packed(product: Product, result: Result, summed: int, shape: Shape) -> None:
     code, inner = result.code, None if summed == product.k else product.k
     height, width = product.sizes[product.m], product.sizes[product.n]
-    rows, columns = Linear.extent(shape.rows), Linear.extent(shape.columns)
-    with code.over(0, height, rows) as i, code.over(0, width, columns) as j:
-        left = (height - i if shape.rows.scalable else rows, width - j if shape.columns.scalable else columns)
 
+    def add(i: Linear, j: Linear, left: Extent) -> None:
         def turn(step: Linear, carried: list[Value]) -> list[Value]:
             a, b, *_ = product.placed({summed: step})
-            down = a.matrix(product.m, inner).at(i, 0).block(shape.rows, Dim(shape.depth), (left[:1], ()))
-            across = (
-                b.matrix(product.n, inner).at(j, 0).block(shape.columns, Dim(shape.depth), (left[1:], ()))
-            )
+            down = a.matrix(product.m, inner).at(i, 0).block(shape.rows, depth, (left[:1], ()))
+            across = b.matrix(product.n, inner).at(j, 0).block(shape.columns, depth, (left[1:], ()))
             factors = code.convert(down.read(code), a.cast), code.convert(across.read(code), b.cast)
             return [multiply_add(code, *factors, carried[0])]
 
-        steps = (0, product.sizes[summed], 1)
+        steps, depth = (0, product.sizes[summed], 1), Dim(shape.depth)
         result.at(i, j).add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
+
+    with (
+        code.over(0, height, Linear.extent(shape.rows)) as i,
+        code.over(0, width, Linear.extent(shape.columns)) as j,
+    ):
+        left = (_left(shape.rows, height, i), _left(shape.columns, width, j))
+        whole_or_edge(code, shape, left, partial(add, i, j))

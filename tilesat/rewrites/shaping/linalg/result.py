@@ -8,7 +8,7 @@ from tilesat.ir.linear import Linear
 from tilesat.ir.types import Type, VectorType
 from tilesat.rewrites.shaping.access import Access
 from tilesat.rewrites.shaping.code import MOST_VSCALE, Code, at_most
-from tilesat.rewrites.shaping.linalg.blocks import Shape, add, nothing
+from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, add, nothing
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.rewrites.shaping.scratch import Scratch
 
@@ -45,9 +45,7 @@ class Result(NamedTuple):
             add(code, self._so_far(lambda: code.load(memref, place), value.type), value), memref, place
         )
 
-    def add_block(
-        self, shape: Shape, left: tuple[Linear, Linear], sum_onto: Callable[[Value], Value]
-    ) -> None:
+    def add_block(self, shape: Shape, left: Extent, sum_onto: Callable[[Value], Value]) -> None:
         """Adds products to the first block, of which `left` rows and columns exist."""
         code, (rows, columns, _) = self.code, shape
         box = ((left[0],), (left[1],))
