@@ -56,6 +56,12 @@ def test_the_object_agrees_with_numpy(kernel):
             kernel.run(call, vscale, trips)
 
 
+@named([kernel for kernel in KERNELS if kernel.name.startswith(("linalg", "vectorized"))])
+@pytest.mark.usefixtures("qemu")
+def test_a_product_deeper_than_validation_tries(kernel):
+    kernel.run(partial(compiled(kernel).call, "kernel", vscale=2), 2, 9001)
+
+
 @named(KERNELS)
 @pytest.mark.usefixtures("qemu")
 def test_the_object_has_only_the_targets_instructions(kernel):
