@@ -1,11 +1,14 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
 
+import tilesat
 from tilesat.gemm import gemm
 from tilesat.ir import parse
 from tilesat.ir.errors import TilesatError
 from tilesat.sim import Machine
-from tilesat.toolchain import mlir_opt
+from tilesat.toolchain import Executable, mlir_opt
 
 SIGNS = {"i8": np.int8, "u8": np.uint8}
 
@@ -39,3 +42,21 @@ def test_upstream_reads_it(types):
 def test_bad_requests(arguments, message):
     with pytest.raises(TilesatError, match=message):
         gemm(*arguments)
+
+
+@pytest.mark.usefixtures("qemu")
+@pytest.mark.parametrize(
+    ("target", "types"),
+    [("sme2", "u8,i8,i32"), ("sme", "f16,f16,f32"), ("sve", "f32,f32,f32"), ("neon", "i8,i8,i32")],
+)
+def test_the_object_between_guard_pages(target, types, rng):
+    """The larger sizes take several chunks of depth and several bands of columns."""
+    program = Executable(tilesat.compile(gemm(types), target, triple="aarch64-linux-gnu").emit("obj"))
+    dtypes = [{**SIGNS, "i32": np.int32, "f16": np.float16, "f32": np.float32}[x] for x in types.split(",")]
+    sizes = [(0, 2, 2), (2, 2, 0), (1, 1, 1), (1, 37, 21), (37, 1, 21), (35, 600, 1030), (2, 3, 200_001)]
+    for (m, n, k), vscale in zip(sizes, cycle([1, 4, 16] if target != "neon" else [1])):
+        shapes = ((m, k), (k, n), (m, n))
+        a, b, c = (rng.integers(0, 3, shape).astype(x) for shape, x in zip(shapes, dtypes, strict=True))
+        expected = c + a.astype(float) @ b.astype(float)
+        program.call("gemm", a, b, c, vscale=vscale)
+        np.testing.assert_array_equal(c, expected)

@@ -11,15 +11,8 @@ from tilesat.rewrites.shaping.linalg import matmul
 TARGETS = ["neon", "sve", "sme", "sme2"]
 FAMILIES = ["neon", "sve", "sme2"]
 TYPES = ["f32,f32,f32", "f64,f64,f64", "f16,f16,f32", "bf16,bf16,f32", "i8,i8,i32", "u8,u8,i32", "u8,i8,i32"]
-ODD_TYPES = [
-    "i8,u8,i32",
-    "i16,i16,i32",
-    "i16,u16,i32",
-    "i16,i16,i64",
-    "i32,i32,i32",
-    "f16,f16,f16",
-    "i8,i16,i32",
-]
+ODD_TYPES = """i8,u8,i32 i16,i16,i32 i16,u16,i32 i16,i16,i64 i32,i32,i32 f16,f16,f16 i8,i16,i32 u8,i8,i16
+i8,i8,i8 bf16,bf16,f32"""
 ANY = ", strided<[?, ?], offset: ?>"
 
 
@@ -62,7 +55,7 @@ def test_any_size(types, target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("types", [*ODD_TYPES, "bf16,bf16,f32"])
+@pytest.mark.parametrize("types", ODD_TYPES.split())
 def test_other_types(types, target):
     check_sizes(Shaped(gemm(types), target), 9, 10, 11)
 
@@ -230,3 +223,12 @@ def test_a_fill_that_is_seen_before_the_product_stays():
     %y = arith.constant 9 : i32
     memref.store %y, %c[%c0, %c0] : memref<3x3xi32>"""
     check_sizes(Shaped(filled(gemm("i8,i8,i32", 3, 3, 3), between)), 3, 3, 3)
+
+
+@pytest.mark.parametrize("target", ["neon", "sme"])
+@pytest.mark.parametrize(("fp", "sums"), [("exact", "f16"), ("fast", "f32")])
+def test_half_precision_sums_widen_only_when_allowed(target, fp, sums):
+    shaped = Shaped(gemm("f16,f16,f16"), target, fp)
+    assert {op.result.vector.element.name for op in shaped.ops("vector.contract")} == {sums}
+    for sizes in [(9, 17, 11), (1, 19, 11), (9, 1, 11)]:
+        check_sizes(shaped, *sizes)

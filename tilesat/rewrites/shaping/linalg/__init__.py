@@ -8,7 +8,7 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
 from tilesat.rewrites.shaping.code import Code
 from tilesat.rewrites.shaping.editing import rewrite
-from tilesat.rewrites.shaping.linalg.blocks import depth_of, shape_for
+from tilesat.rewrites.shaping.linalg.blocks import depth_of, shape_for, widened
 from tilesat.rewrites.shaping.linalg.fill import fill
 from tilesat.rewrites.shaping.linalg.matmul import multiply
 from tilesat.rewrites.shaping.linalg.matvec import dot_products, is_dot_products, one_line
@@ -43,7 +43,7 @@ class _Tiler:
                 multiply_packed(product, self.result(product, start), *packed)
 
     def result(self, product: Product, start: Value | None) -> Result:
-        return Result(self.code, self.scratch, product.c.matrix(product.m, product.n), start)
+        return Result(self.code, self.scratch, product.c.matrix(product.m, product.n), product.c.cast, start)
 
     def has_line_form(self, product: Product) -> bool:
         """Without a dot product to widen them, narrow factors are better off in a padded block."""
@@ -90,7 +90,7 @@ def tile_linalg(function: Op, scratch: Scratch, target: Target, fp: str) -> bool
             return None
         check_operands(op)
         if op.name != "linalg.fill":
-            _Tiler(code, scratch, target, fp).tile(product_of(op, code), fills.get(op))
+            _Tiler(code, scratch, target, fp).tile(widened(product_of(op, code), target, fp), fills.get(op))
         elif op not in fused:
             fill(code, op, target)
         return []

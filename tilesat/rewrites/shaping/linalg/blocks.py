@@ -1,12 +1,12 @@
 """The block of the result that stays in registers, and the products that it sums."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import F32, F64, Dim, Type, element_of
+from tilesat.ir.types import F32, F64, I32, I64, Dim, Type, element_of
 from tilesat.rewrites.shaping.code import Cast, Code
 from tilesat.rewrites.shaping.linalg.product import Product
 from tilesat.rewrites.shaping.machine import DOT, MATRIX, REGISTER_BITS, instruction_depth
@@ -29,12 +29,28 @@ def depth_of(product: Product, target: Target, fp: str, kinds: tuple[str, ...]) 
     if a.cast is None or b.cast is None or product.k is None:
         return 1
     factors = Cast(a.cast.name, a.element), Cast(b.cast.name, b.element)
-    return instruction_depth(*factors, product.c.element, target, fp, kinds)
+    return instruction_depth(*factors, product.wide, target, fp, kinds)
+
+
+def widened(product: Product, target: Target, fp: str) -> Product:
+    """Sums in a wider type where only that has an instruction. Truncating integers makes that exact."""
+    element, operands = product.c.element, product[:3]
+    extends = all(x.cast is None or x.cast.name.startswith("arith.ext") for x in operands)
+    if not extends or depth_of(product, target, fp, MATRIX) > 1 or (element.is_float and fp != "fast"):
+        return product
+    usual = "arith.extf" if element.is_float else "arith.extsi"
+    for wide in (F32,) if element.is_float else (I32, I64):
+        a, b, c = (x._replace(cast=Cast(x.cast.name if x.cast else usual, wide)) for x in operands)
+        wider = product._replace(a=a, b=b, c=c)
+        is_emulated = element.is_float and not target.scalable  # Neon has no 16-bit float arithmetic.
+        if wide.bits > element.bits and (is_emulated or depth_of(wider, target, fp, MATRIX) > 1):
+            return wider
+    return product
 
 
 def shape_for(product: Product, target: Target, fp: str) -> Shape:
     """All of ZA or sixteen registers, or less where a static size would leave some idle."""
-    wide, depth = product.c.element, depth_of(product, target, fp, DOT if product.m is None else MATRIX)
+    wide, depth = product.wide, depth_of(product, target, fp, DOT if product.m is None else MATRIX)
     lanes = REGISTER_BITS // wide.bits
 
     def fits(name: int | None, size: int) -> bool:
@@ -75,11 +91,3 @@ def contract(code: Code, operands: Sequence[Value], names: Sequence[tuple[int, .
 
 def multiply_add(code: Code, rows: Value, columns: Value, accumulator: Value) -> Value:
     return contract(code, (rows, columns, accumulator), ((0, 2), (1, 2), (0, 1)))
-
-
-def whole_or_edge(code: Code, shape: Shape, left: Extent, build: Callable[[Extent], None]) -> None:
-    """Builds a block twice if it would mask a fixed dimension: for when that is whole, and for the edge."""
-    pairs = list(zip((shape.rows, shape.columns), left, strict=True))
-    rows, columns = (size if dim.scalable else Linear(dim.size) for dim, size in pairs)
-    is_whole = code.holds((rows, left[0]), (columns, left[1]))
-    code.either(is_whole, lambda: build((rows, columns)), lambda: build(left))

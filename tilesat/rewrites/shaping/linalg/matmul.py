@@ -6,7 +6,7 @@ from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, form
-from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, multiply_add, whole_or_edge
+from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.linalg.result import Result
 from tilesat.rewrites.shaping.matrix import Matrix
@@ -64,7 +64,7 @@ class _Factor:
         return Layout.packing(self.source, self.element, self.lanes, self.depth, target)
 
     def strip(self, lane: Linear, k: Linear, depth: Linear, start: Index = 0) -> _Strip:
-        count = Linear(1) if self.lanes == Dim(1) else self.count - lane
+        count = self.count - lane if self.panels or self.lanes.scalable else Linear(self.lanes.size)
         return _Strip(self, self.source.at(lane, k), (count, depth), form(start))
 
 
@@ -94,23 +94,30 @@ def _factors(
 def _block(result: Result, shape: Shape, rows: _Strip, columns: _Strip) -> None:
     code = result.code
 
-    def add(left: Extent) -> None:
-        across = columns._replace(sizes=(left[1], columns.sizes[1]))
+    def turn(step: Linear, carried: list[Value]) -> list[Value]:
+        return [multiply_add(code, rows.read(code, step), columns.read(code, step), carried[0])]
 
-        def turn(step: Linear, carried: list[Value]) -> list[Value]:
-            return [multiply_add(code, rows.read(code, step), across.read(code, step), carried[0])]
-
-        steps = (0, code.ceiling(rows.sizes[1], shape.depth), 1)
-        result.add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
-
-    left = (rows.sizes[0], columns.sizes[0])
-    if columns.factor.panels or shape.columns.scalable:
-        add(left)
-    else:
-        whole_or_edge(code, shape, left, add)
+    steps, left = (0, code.ceiling(rows.sizes[1], shape.depth), 1), (rows.sizes[0], columns.sizes[0])
+    result.add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
 
 
 def multiply(product: Product, result: Result, shape: Shape, target: Target) -> None:
+    if (
+        product.m is not None
+        or product.n is None
+        or product.b.stride(product.n) != 1
+        or shape.columns.scalable
+    ):
+        return _nest(product, result, shape, target)
+    # One row reads the matrix in place, where fixed lanes cannot be masked. The last columns go singly.
+    count = product.sizes[product.n]
+    whole = result.code.round_down(count, shape.columns.size)
+    _nest(product._replace(sizes=product.sizes | {product.n: whole}), result, shape, target)
+    rest = product.placed({product.n: whole})._replace(sizes=product.sizes | {product.n: count - whole})
+    _nest(rest, result.at(Linear(0), whole), Shape(Dim(1), Dim(1), 1), target)
+
+
+def _nest(product: Product, result: Result, shape: Shape, target: Target) -> None:
     """The depth is cut into chunks and the columns into bands, to what the panels hold."""
     code, depth, columns = result.code, product.sizes[product.k], Linear.extent(shape.columns)
     a, b, chunk = _factors(code, result.scratch, product, shape, target)

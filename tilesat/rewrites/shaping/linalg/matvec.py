@@ -55,8 +55,8 @@ def dot_products(product: Product, result: Result, target: Target, fp: str) -> N
 
 def _totals(code: Code, product: Product, rows: list[Linear], group: int, target: Target) -> list[Value]:
     """Each lane of a row's sum takes `group` products a turn. Neon takes the last ones singly."""
-    a, b, c = product[:3]
-    wide, depth = c.element, product.sizes[product.k]
+    a, b = product.a, product.b
+    wide, depth = product.wide, product.sizes[product.k]
     lanes = Dim(REGISTER_BITS // wide.bits, target.scalable)
     stretch = Dim(lanes.size * group, lanes.scalable)
 

@@ -1,11 +1,9 @@
 """A product of operands that are panels already, as `linalg.mmt4d` has them."""
 
-from functools import partial
-
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, multiply_add, whole_or_edge
+from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, multiply_add
 from tilesat.rewrites.shaping.linalg.product import Product
 from tilesat.rewrites.shaping.linalg.result import Result
 
@@ -51,6 +49,8 @@ def multiply_packed(product: Product, result: Result, summed: int, shape: Shape)
     code, inner = result.code, None if summed == product.k else product.k
     height, width = product.sizes[product.m], product.sizes[product.n]
 
+    rows, columns = Linear.extent(shape.rows), Linear.extent(shape.columns)
+
     def add(i: Linear, j: Linear, left: Extent) -> None:
         def turn(step: Linear, carried: list[Value]) -> list[Value]:
             a, b, *_ = product.placed({summed: step})
@@ -63,8 +63,11 @@ def multiply_packed(product: Product, result: Result, summed: int, shape: Shape)
         result.at(i, j).add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
 
     with (
-        code.over(0, height, Linear.extent(shape.rows)) as i,
-        code.over(0, width, Linear.extent(shape.columns)) as j,
+        code.over(0, height, rows) as i,
+        code.over(0, width, columns) as j,
     ):
         left = (_left(shape.rows, height, i), _left(shape.columns, width, j))
-        whole_or_edge(code, shape, left, partial(add, i, j))
+        # Masks on fixed dimensions are dear, so whole blocks have code of their own.
+        whole = (left[0] if shape.rows.scalable else rows, left[1] if shape.columns.scalable else columns)
+        is_whole = code.holds(*zip(whole, left, strict=True))
+        code.either(is_whole, lambda: add(i, j, whole), lambda: add(i, j, left))

@@ -16,7 +16,7 @@ _BODIES = (("arith.addi", "arith.muli"), ("arith.addf", "arith.mulf"))
 
 
 class Operand(NamedTuple):
-    """`names` has the op's dimension for each of the memref's. `cast` gives the result's element type."""
+    """`names` has the op's dimension for each of the memref's. `cast` gives the type of the sums."""
 
     memref: Value
     names: tuple[int, ...]
@@ -53,6 +53,11 @@ class Product(NamedTuple):
     k: int | None
     outer: list[int]
     sizes: dict[int | None, Linear]
+
+    @property
+    def wide(self) -> ScalarType:
+        """The type of the sums."""
+        return self.c.cast.element if self.c.cast else self.c.element
 
     def placed(self, place: dict[int, Linear]) -> "Product":
         """With some outer dimensions at these indices."""
