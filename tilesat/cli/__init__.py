@@ -19,6 +19,8 @@ COMMANDS = {
     "run": "simulate a function at any vector length",
     "check": "test two versions of a function against each other",
     "opt": "run single passes, MLIR in and MLIR out",
+    "rules": "list the rewrite rules",
+    "fuzz": "test the rules and the compiler on random terms and programs",
 }
 
 

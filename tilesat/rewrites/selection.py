@@ -30,20 +30,24 @@ def known_rules(extra: Iterable[Rule] = ()) -> dict[str, Rule]:
     return known
 
 
+def rules_named(known: Mapping[str, Rule], names: list[str]) -> list[Rule]:
+    """The rules that have these names, or are in these groups."""
+    titles = {*known, *(rule.group for rule in known.values())}
+    for name in names:
+        if name not in titles:
+            raise unknown("rule or group", name, sorted(titles))
+    return [rule for rule in known.values() if rule.name in names or rule.group in names]
+
+
 def select_rules(
     target: Target, fp: str, extra: Iterable[Rule] = (), disable: Iterable[str] = ()
 ) -> tuple[Rule, ...]:
     """The rules that the target and the floating-point mode allow. `disable` names rules or groups."""
     if fp not in LICENCES:
         raise unknown("floating-point mode", fp, LICENCES)
-    known, off = known_rules(extra), list(disable)
-    names = {*known, *(rule.group for rule in known.values())}
-    for name in off:
-        if name not in names:
-            raise unknown("rule or group", name, sorted(names))
-    return tuple(
-        r for r in known.values() if r.applies_to(target, fp) and r.name not in off and r.group not in off
-    )
+    known = known_rules(extra)
+    off = set(rules_named(known, list(disable)))
+    return tuple(rule for rule in known.values() if rule.applies_to(target, fp) and rule not in off)
 
 
 class Settings(NamedTuple):
