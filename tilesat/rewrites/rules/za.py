@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tilesat.ir.linear import ZERO, Linear
-from tilesat.ir.types import I1, Dim
+from tilesat.ir.types import Dim, tile_type
 from tilesat.rewrites.algebra.access import Access
 from tilesat.rewrites.algebra.limits import Limit, Limits, Predicate, undecided
 from tilesat.rewrites.algebra.routes import routes
@@ -34,7 +34,7 @@ a, b, c, d, g, m, o, p, q, s, t, tile, u, v, w, x, y = variables("a b c d g m o 
 def _as_slice(v: Window, across: Step, at: Linear, side: int, vertical: bool | None = None) -> Answer:
     """The tile, `side` elements a segment, of which a register is slice `at` along `across`."""
     require(v.rows is None and v.segment is not None and v.is_full, "one whole scalable register")
-    require(v.element != I1 and v.element.bits in (8, 16, 32, 64, 128), "elements that ZA holds")
+    require(tile_type(v.element).is_tile, "elements that ZA holds")
     group = len(v.bits) - (side.bit_length() - 1)
     require(group >= 0 and side.bit_count() == 1, "a tile with that many slices")
     along = v.steps[group]
@@ -106,7 +106,7 @@ def column_through_za(v: Window, a: Access) -> Answer:
 @rule(View(t, x) >> Slices(c, View(v, x)), needs="sme")
 def tile_of_slices(t: Window) -> Answers:
     """A tile is its rows, or its columns, one for each slice number."""
-    require(t.rows is not None, "a tile")
+    require(t.type.is_tile, "a tile")
     require(not any(isinstance(symbol, Counter) for symbol in unknowns(t.origin)), "no enclosing slice loop")
     for vertical in (False, True):
         c, v = _slice_of(t, vertical, Linear.of(Counter(t.side)))
@@ -116,7 +116,7 @@ def tile_of_slices(t: Window) -> Answers:
 @rule(View(t, Splat(s)) >> Zero(y), needs="sme")
 def zero_tile(t: Window, s: Scalar) -> Answer:
     """ZERO clears every bit of a tile."""
-    require(t.rows is not None and s.value == 0, "a tile of zeros")
+    require(t.type.is_tile and s.value == 0, "a tile of zeros")
     return dict(y=t.type)
 
 
@@ -135,7 +135,7 @@ def _single_slices(t: Window, b: Limits) -> Iterator[tuple[bool, Linear]]:
 @rule(View(t, Select(Box(b), x, y)) >> WithSlice(c, View(v, Select(Box(b), x, y)), View(t, y)), needs="sme")
 def insert_slice(t: Window, b: Limits) -> Answers:
     """A select whose box lies in one slice leaves the other slices as they were."""
-    require(t.rows is not None and not t.group, "a tile")
+    require(t.type.is_tile and not t.group, "a tile")
     for vertical, at in _single_slices(t, b):
         c, v = _slice_of(t, vertical, at)
         yield dict(c=c, v=v)
