@@ -5,12 +5,13 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 
 from tilesat.ir.core import Op, Value, functions
+from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import VectorType
 from tilesat.passes.cleanup import resolve, spell_upstream, sweep
 from tilesat.passes.requests import Request, Requests, is_store
 from tilesat.passes.shapes import is_tile, is_tile_mask, tile_grid
-from tilesat.passes.stages import Stage
-from tilesat.passes.tiling import Tiles, check_split, split_signature, split_structure
+from tilesat.passes.stages import LEGALIZATION, Stage
+from tilesat.passes.tiling import Tiles, check_split, shares_grids, split_signature, split_structure
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.encode.timeline import inputs_of
 from tilesat.rewrites.extract.problem import ANYWHERE, problem_of
@@ -56,6 +57,7 @@ class _Conversion:
     def __init__(self, function: Op, stage: Stage) -> None:
         self.function, self.stage, self.tiles = function, stage, Tiles()
         self.replaced: dict[Value, Value] = {}
+        self.made: set[Op] = set()
         self.suspects = [op for op in function.walk() if stage.concerns(op)]  # ops that may end up unused
 
     def emit(self, request: Request, classes: list[int], values: Values, frame: Frame) -> None:
@@ -109,7 +111,7 @@ class _Conversion:
     def adopt(self, old: Op, new: list[Op]) -> None:
         self.suspects += [x.op for inner in old.walk() for x in inner.operands if x.op]
         for op in (inner for outer in new for inner in outer.walk()):
-            self.suspects.append(op)
+            self.made.add(op)
             if "tile_id" in old.attrs and op.name.startswith("arm_sme."):
                 op.attrs["tile_id"] = old.attrs["tile_id"]
         for result in old.results:
@@ -117,19 +119,40 @@ class _Conversion:
                 value.name = value.name or result.name
 
 
+def _convert_function(function: Op, stage: Stage) -> None:
+    conversion = _Conversion(function, stage)
+    if conversion.suspects and (failed := conversion.run()):
+        conversion.run(failed)  # Once more, with each op by itself.
+    if stage.splits:
+        split_structure(function, conversion.tiles)
+        resolve(function, conversion.replaced)
+    if conversion.suspects:
+        spelled = spell_upstream(function, conversion.made)
+        sweep(function, [*conversion.suspects, *conversion.made, *spelled])
+    if stage.splits:
+        check_split(function, conversion.tiles)
+
+
 def convert(module: Op, stage: Stage) -> None:
     for function in functions(module):
-        conversion = _Conversion(function, stage)
-        if conversion.suspects and (failed := conversion.run()):
-            conversion.run(failed)  # Once more, with each op by itself.
-        if stage.splits:
-            split_structure(function, conversion.tiles)
-            resolve(function, conversion.replaced)
-        if conversion.suspects:
-            conversion.suspects += spell_upstream(function, set(conversion.suspects))
-            sweep(function, conversion.suspects)
-        if stage.splits:
-            check_split(function)
-    for op in module.walk() if stage.splits else ():
+        _convert_function(function, stage)
+
+
+def legalize(module: Op) -> list[str]:
+    """A function that cannot be split stays whole, unless that shows in a signature. Returns warnings."""
+    warnings = []
+    for function in functions(module):
+        split = function.clone()
+        try:
+            _convert_function(split, LEGALIZATION)
+        except TilesatError as error:
+            if shares_grids(function):
+                raise
+            name = function.attrs["sym_name"]
+            warnings.append(f"{error.location}: warning: @{name} stays as it is: {error.message}")
+        else:
+            function.regions = split.regions
+    for op in module.walk():
         if op.name == "func.func":
             split_signature(op)
+    return warnings

@@ -8,9 +8,10 @@ from tilesat.ir.core import Op
 
 
 def _legalize(module: Op) -> None:
-    from tilesat.passes import conversion, stages
+    from tilesat.passes import conversion
 
-    conversion.convert(module, stages.LEGALIZATION)
+    for warning in conversion.legalize(module):
+        print(warning, file=sys.stderr)
 
 
 def _vector_to_sme(module: Op) -> None:
@@ -52,6 +53,16 @@ def _allocate(module: Op, dump_tile_live_ranges: bool, preprocess_only: bool = F
 def _sme_to_llvm(module: Op, dump_tile_live_ranges: bool) -> None:
     from tilesat.emit import lower_arm_sme
 
+    for op in module.walk():
+        if op.name in ("arm_sme.tile_load", "arm_sme.tile_store"):
+            raise op.error(
+                "has no intrinsic: first run --convert-arm-sme-to-scf, which needs an inner stride of 1"
+                " and no mask or one that is computed in the function"
+            )
+        if op.name == "arm_sme.outerproduct" and not op.result.vector.element.is_float:
+            raise op.error(
+                "on integers has no intrinsic unless --arm-sme-outer-product-fusion makes it a widening one"
+            )
     _allocate(module, dump_tile_live_ranges)
     lower_arm_sme(module)
 

@@ -9,6 +9,7 @@ from tilesat.passes.shapes import is_illegal, is_tile, tile_grid, vectors_of
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.encode.memory import WRITES
 from tilesat.rewrites.sums import masked_op, sum_of
+from tilesat.rewrites.terms.dialect import Outer
 from tilesat.rewrites.terms.language import Constructor
 from tilesat.rewrites.terms.machine import Dot, Gather, Load, Mmla, Op1, Scatter, Shuffle, Slices, WithSlice
 from tilesat.targets import TARGETS, Target
@@ -50,11 +51,14 @@ class Stage(NamedTuple):
     wanted: Callable[[Node], bool] | None = None
     splits: bool = False
     dear: tuple[Constructor, ...] = ()
+    illegal: tuple[Constructor, ...] = ()
 
     def cost(self, node: Node) -> float | None:
         """None for what upstream's dialects cannot say, or cannot lower in streaming mode."""
         op, attribute, _ = node
-        if op.cost is None or op in (Gather, Scatter, Dot) or (op is Load and attribute.period > 1):
+        if op.cost is None or op in (Gather, Scatter, Dot, *self.illegal):
+            return None
+        if op is Load and attribute.period > 1:
             return None
         if op in (Slices, WithSlice) and attribute.tile.element == I1:
             return None
@@ -83,7 +87,7 @@ def _folds_into_tiles(op: Op) -> bool:
 
 
 def _is_vector_op_on_tiles(op: Op) -> bool:
-    if op.name.startswith(("arm_sme.", "scf.", "cf.", "func.")):
+    if op.name.startswith(("arm_sme.", "tilesat.", "scf.", "cf.", "func.")):
         return False
     if masked_op(op).name in WRITES:
         source = masked_op(op).one("valueToStore").op
@@ -98,7 +102,9 @@ def _chains_on_tiles(op: Op) -> bool:
     return _is_vector_op_on_tiles(op) and not sum_of(op) and op.name != "vector.insert"
 
 
-VECTOR_TO_SME = Stage(SME, "exact", _TILES, _is_vector_op_on_tiles, _folds_into_tiles, _chains_on_tiles)
+VECTOR_TO_SME = Stage(
+    SME, "exact", _TILES, _is_vector_op_on_tiles, _folds_into_tiles, _chains_on_tiles, illegal=(Outer,)
+)
 SME_TO_SCF = Stage(
     SME, "exact", _SLICES, lambda op: op.name in ("arm_sme.tile_load", "arm_sme.tile_store"), _is_trivial
 )

@@ -36,6 +36,13 @@ def _repeated(items: Sequence[Any], types: Sequence[Type]) -> tuple[Any, ...]:
     return tuple(item for item, type_ in zip(items, types, strict=True) for _ in _tile_types(type_))
 
 
+def shares_grids(function: Op) -> bool:
+    """Whether it takes, returns or passes a vector of several tiles."""
+    calls = [op for op in function.walk() if op.name.startswith("func.")]
+    values = [*function.body.args, *(value for op in calls for value in (*op.operands, *op.results))]
+    return any(map(tile_grid, (*function.attrs["function_type"].results, *(x.type for x in values))))
+
+
 def split_signature(function: Op) -> None:
     attrs, old = function.attrs, function.attrs["function_type"]
     for name, types in (("arg_attrs", old.inputs), ("res_attrs", old.results)):
@@ -62,10 +69,12 @@ def split_structure(function: Op, tiles: Tiles) -> None:
             block.args = tiles.of(block.args)
 
 
-def check_split(function: Op) -> None:
-    """Names the first op that still makes or takes such a vector."""
+def check_split(function: Op, tiles: Tiles) -> None:
+    """Names the first op that still takes such a vector, or whose tiles nothing has made."""
+    wholes = {tile: value for value, parts in tiles.items() for tile in parts if not tile.op and value.op}
     for op in function.walk():
-        arguments = [argument for block in op.blocks() for argument in block.args]
-        for value in (*op.results, *op.operands, *arguments):
+        for value in (*op.operands, *(argument for block in op.blocks() for argument in block.args)):
             if tile_grid(value.type):
-                raise op.error(f"uses {value.type}, and no rule splits it into tiles")
+                raise op.error(f"takes {value.type}, and no rule splits that into tiles")
+            if value in wholes and (maker := wholes[value].op):
+                raise maker.error(f"gives {wholes[value].type}, and no rule splits that into tiles")

@@ -5,16 +5,16 @@ from itertools import product
 from tilesat.ir.types import I1, VectorType, tile_type
 from tilesat.rewrites.algebra.access import Access
 from tilesat.rewrites.algebra.covers import Cover, Destination
-from tilesat.rewrites.algebra.limits import Limit, Limits, undecided
+from tilesat.rewrites.algebra.limits import Limit, Limits, Predicate, undecided
 from tilesat.rewrites.algebra.symbols import Counter, unknowns
 from tilesat.rewrites.algebra.windows import PER_VSCALE, Window, run, tile_layout, unit
 from tilesat.rewrites.definition import Answer, Answers, require, rule
-from tilesat.rewrites.terms.dialect import Corner, TileLoad, TileMask, Tiles, TileStore, TileTransfer
+from tilesat.rewrites.terms.dialect import Corner, Outer, TileLoad, TileMask, Tiles, TileStore, TileTransfer
 from tilesat.rewrites.terms.language import variables
-from tilesat.rewrites.terms.logical import AND, Binary, Box, Read, Scalar, Select, Splat, View, Write
-from tilesat.rewrites.terms.machine import Both, Each, Nest
+from tilesat.rewrites.terms.logical import AND, Binary, Box, Lanes, Read, Scalar, Select, Splat, View, Write
+from tilesat.rewrites.terms.machine import Both, Each, Fill, Filled, Instruction, Mopa, Nest, Slices
 
-a, b, c, d, e, f, m, n, t, v, w, x, z = variables("a b c d e f m n t v w x z")
+a, b, c, d, e, f, i, m, n, p, q, t, v, w, x, y, z = variables("a b c d e f i m n p q t v w x y z")
 
 
 def _require_matrix(access: Access) -> None:
@@ -100,3 +100,13 @@ def tile_mask(t: Window, b: Limits) -> Answer:
 def mask_inside_box(v: Window, b: Limits) -> None:
     """Every lane is inside the box, so the other mask decides."""
     require(not undecided(v, b).items, "a window inside the box")
+
+
+@rule(Mopa(i, x, y, Slices(c, Fill(f)), Lanes(p), Lanes(q)) >> Outer(t, x, y), needs="dialect")
+def bare_product(i: Instruction, f: Filled, p: Predicate, q: Predicate) -> Answer:
+    """Adding -0 leaves a float product as it is."""
+    element = i.type.element
+    require(i.mnemonic == "fmopa" and p.lanes == i.type.dims[0], "a float product that does not widen")
+    require(f.scalar == Scalar(element, 1 << element.bits - 1), "an accumulator of -0")
+    require(not p.limits.items and not q.limits.items, "no masks")
+    return dict(t=i.type)

@@ -1,15 +1,15 @@
-"""The MLIR of whole-tile transfers and their masks."""
+"""The MLIR of the terms on whole tiles."""
 
 from functools import partial, reduce
 
 from tilesat.ir.builder import Group
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import I1
+from tilesat.ir.types import I1, VectorType
 from tilesat.rewrites.schedule.frames import Frame
 from tilesat.rewrites.schedule.registers import lowers
 from tilesat.rewrites.schedule.transfers import layout_of, needed
-from tilesat.rewrites.terms.dialect import Corner, TileLoad, TileMask, TileStore, TileTransfer
+from tilesat.rewrites.terms.dialect import Corner, Outer, TileLoad, TileMask, TileStore, TileTransfer
 
 
 @lowers(TileMask)
@@ -44,3 +44,8 @@ def _tile_load(frame: Frame, transfer: TileTransfer, mask: Value) -> Value:
 def _tile_store(frame: Frame, transfer: TileTransfer, tile: Value, mask: Value) -> None:
     groups: list[Group] = [tile, *frame.address(transfer.address), needed(mask)]
     frame.code.op("arm_sme.tile_store", groups, layout=layout_of(transfer.vertical))
+
+
+@lowers(Outer)
+def _outer(frame: Frame, type_: VectorType, first: Value, second: Value) -> Value:
+    return frame.code.value("vector.outerproduct", [first, second, None], type_, kind="add")

@@ -1,4 +1,4 @@
-"""Terms for the `arm_sme` dialect's whole-tile transfers, which only `tilesat opt` stops at."""
+"""Terms for MLIR's ops on whole tiles, which only `tilesat opt` stops at."""
 
 from typing import NamedTuple
 
@@ -41,3 +41,4 @@ TileLoad = constructor(
 TileStore = constructor(
     "TileStore", TileTransfer, "tile mask", "Stores the elements where the mask is true.", _transfer
 )
+Outer = constructor("Outer", VectorType, "a b", "The tile of products of `a` and `b`, with no sum.", 2)
