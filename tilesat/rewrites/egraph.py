@@ -49,7 +49,7 @@ class EGraph:
         return sorted(self.read_firings(), key=lambda firing: firing.iteration)
 
     @cached_property
-    def _owners(self) -> dict[Node, int]:
+    def owners(self) -> dict[Node, int]:
         return {node: c for c, nodes in enumerate(self.classes) for node in nodes}
 
     def instantiate(self, pattern: Term | Var, firing: Firing, nodes: list[Node] | None = None) -> int:
@@ -63,7 +63,7 @@ class EGraph:
         )
         if nodes is not None:
             nodes.append(node)
-        return self._owners[node]
+        return self.owners[node]
 
     def rules_behind(self, nodes: list[Node]) -> list[Rule]:
         """The rules that first made these nodes, and the nodes that those matched, back to the input."""
