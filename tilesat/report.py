@@ -60,7 +60,9 @@ def estimate(tiled: Op, target: Target) -> float:
 
 
 def mnemonic(op: Op) -> str:
-    name: str = op.attrs.get("intrin", op.name).replace("zip.x", "zip_x").rpartition(".")[2]
+    name: str = (
+        op.attrs.get("intrin", op.name).replace("zip.x", "zip_x").replace(".lane", "_lane").rpartition(".")[2]
+    )
     return {"outerproduct": "fmopa"}.get(name, name)
 
 

@@ -95,6 +95,14 @@ def sve_cases():
         for element, lane in (("i8", 0), ("f32", 1), ("i64", 5)):
             yield generic(f"{prefix}.dupq_lane", full(element), full(element), f"<{{lane = {lane}}}>")
     yield generic("arm_sve.intr.bfmmla", "[4]xf32 [8]xbf16 [8]xbf16", "[4]xf32")
+    for name, wide, narrow, lane in (
+        *(("fmla", "f16", "f16", 5), ("fmla", "f32", "f32", 3), ("fmla", "f64", "f64", 1)),
+        *(("sdot", "i32", "i8", 2), ("udot", "i64", "i16", 1)),
+    ):
+        operands = f"{full(wide)} {full(narrow)} {full(narrow)}"
+        types = ", ".join([*map(vector, operands.split()), "i32"])
+        product = call(f"sve.{name}.lane", "%a, %b, %c, %lane", types, vector(full(wide)))
+        yield Case(operands, full(wide), f"%lane = arith.constant {lane} : i32\n%r = {product}")
     yield intrinsic("sve.usdot", "[4]xi32 [16]xi8 [16]xi8", "[4]xi32")
     yield intrinsic("sve.bfdot", "[4]xf32 [8]xbf16 [8]xbf16", "[4]xf32")
     for names, elements in (

@@ -14,7 +14,8 @@ from tilesat.passes.stages import LEGALIZATION, Stage
 from tilesat.passes.tiling import Tiles, check_split, shares_grids, split_signature, split_structure
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.encode.timeline import inputs_of
-from tilesat.rewrites.extract.problem import ANYWHERE, problem_of
+from tilesat.rewrites.extract.problem import problem_of
+from tilesat.rewrites.extract.scopes import ANYWHERE
 from tilesat.rewrites.extract.search import Extraction, search
 from tilesat.rewrites.saturate import saturate
 from tilesat.rewrites.schedule import dialect  # noqa: F401  (It registers its lowerings.)

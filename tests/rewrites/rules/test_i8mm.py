@@ -62,3 +62,17 @@ def test_bfmmla_needs_the_fast_licence():
 )
 def test_no_shuffle_stays_in_a_packed_loop(name, target, loop):
     assert compiled(EXAMPLES / f"{name}.mlir", target).loop == loop
+
+
+@pytest.mark.parametrize(("target", "n", "blocks"), [("neon", "6", 6), ("sve", "[6]", 6), ("sve", "[2]", 2)])
+def test_no_block_is_computed_beyond_the_edge(target, n, blocks):
+    assert with_mmla(product("mk,nk->mn", "4x8xi8", f"{n}x8xi8", f"4x{n}xi32"), target).ops["smmla"] == blocks
+
+
+@pytest.mark.parametrize("depth", ["%c4", "%k"])
+def test_a_masked_bf16_contraction_keeps_bfmmla(depth):
+    total = contract("mk,nk->mn", "4x4xbf16", "4x4xbf16", "4x4xf32")
+    body = f"""%m = vector.create_mask %i, %c3, {depth} : vector<4x4x4xi1>
+    %out = vector.mask %m {{ {total} }} : vector<4x4x4xi1> -> vector<4x4xf32>"""
+    source = kernel(body, "4x4xf32", "%i: index, %k: index", a="4x4xbf16", b="4x4xbf16", c="4x4xf32")
+    assert with_mmla(source, "neon", "fast").ops["bfmmla"] == 4

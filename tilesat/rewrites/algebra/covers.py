@@ -8,14 +8,16 @@ from typing import NamedTuple
 from tilesat.ir.linear import ZERO, Linear
 from tilesat.ir.types import Dim, ScalarType
 from tilesat.rewrites.algebra.access import Access
-from tilesat.rewrites.algebra.symbols import Counter, Hazard
+from tilesat.rewrites.algebra.symbols import Counter, Hazard, least
 from tilesat.rewrites.algebra.windows import (
     ONE,
     PER_VSCALE,
     Layout,
     Window,
     full_lanes,
+    leading,
     power_of_two_above,
+    times,
     unit,
 )
 from tilesat.targets import Target
@@ -57,8 +59,8 @@ def _layouts(destination: Destination, target: Target) -> Iterator[Layout]:
     extents, rank = access.extents, len(access.extents)
     scalable = [dim for dim, extent in enumerate(extents) if extent.scalable]
     sizes = [full_lanes(destination.element)]
-    if target.has("sme") and rank > 1:
-        sizes.append(min(sizes[0], full_lanes(destination.source)))  # a slice of the source's tile
+    if destination.summed or (target.has("sme") and rank > 1):
+        sizes.append(min(sizes[0], full_lanes(destination.source)))  # one register or slice of the source
     fixed = access.natural(Dim(sizes[0]))
     if not scalable or (fixed and not any(step[dim] for step in fixed.bits for dim in scalable)):
         long = [dim for dim, extent in enumerate(extents) if extent.size > 1]
@@ -75,6 +77,17 @@ def _layouts(destination: Destination, target: Target) -> Iterator[Layout]:
         if scalable and not (natural and natural.segment and any(natural.segment[dim] for dim in scalable)):
             size = min(size, power_of_two_above(extents[scalable[-1]].size))
             yield Layout.along(unit(rank, scalable[-1]), Dim(size, True))
+
+
+def _trimmed(window: Window, extents: tuple[Dim, ...]) -> Window:
+    """Drops an upper half that lies beyond the edge, so that nothing is computed for it."""
+    while window.bits and (window.segment is None or window.segment == times(window.bits[-1], 2)):
+        top, scalable = window.bits[-1], window.segment is not None
+        upper = window.shifted(top, PER_VSCALE if scalable else ONE).origin[leading(top)]
+        if least(upper - Linear.extent(extents[leading(top)])) < 0 or (scalable and len(window.bits) == 1):
+            break
+        window = window.laid_out(Layout(window.bits[:-1], top if scalable else None))
+    return window
 
 
 def _cover(destination: Destination, layout: Layout, target: Target) -> tuple[tuple[Counter, ...], Cover]:
@@ -100,6 +113,8 @@ def _cover(destination: Destination, layout: Layout, target: Target) -> tuple[tu
     for counter in counters:
         starts[counter.dim] = [at + Linear.of(counter, spans[counter.dim]) for at in starts[counter.dim]]
     windows = tuple(Window(destination.element, origin, *layout) for origin in product(*starts))
+    if not (target.has("sme") and layout.segment):
+        windows = tuple(_trimmed(window, extents) for window in windows)
     return counters, Cover(destination.access, windows)
 
 

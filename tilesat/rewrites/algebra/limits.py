@@ -103,6 +103,10 @@ class Predicate(NamedTuple):
         return tuple(all(x.weigh(bits) < x.bound.constant for x in self.limits.items) for bits in numbers)
 
     @property
+    def is_uniform(self) -> bool:
+        return not any(any(limit.weights) for limit in self.limits.items)
+
+    @property
     def leading_lanes(self) -> Linear | None:
         """How many lanes are true, when those are the first ones."""
         if len(self.limits.items) != 1:

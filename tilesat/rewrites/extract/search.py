@@ -9,7 +9,8 @@ from math import inf
 from tilesat.ir.core import Value
 from tilesat.rewrites.algebra.windows import Layout
 from tilesat.rewrites.egraph import Node
-from tilesat.rewrites.extract.problem import Option, Problem, Scope
+from tilesat.rewrites.extract.problem import Option, Problem
+from tilesat.rewrites.extract.scopes import Scope
 from tilesat.rewrites.terms.machine import Joined, Last, Phi
 
 Choice = dict[int, Option]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from tilesat.rewrites.definition import Rule
 from tilesat.rewrites.rules import (
     arguments,
+    by_lane,
     contractions,
     control,
     dialect,
@@ -28,7 +29,19 @@ from tilesat.rewrites.rules import (
 
 _TOPICS = (
     *(reindexing, contractions, zero_points, fusion, masks, views, control, arguments, loads, stores),
-    *(shuffles, predicates, i8mm, outer_products, multiply_adds, reductions, za, sme2, dialect, interleaving),
+    *(
+        shuffles,
+        predicates,
+        i8mm,
+        by_lane,
+        outer_products,
+        multiply_adds,
+        reductions,
+        za,
+        sme2,
+        dialect,
+        interleaving,
+    ),
 )
 
 

@@ -1,9 +1,9 @@
 """Shallow contractions fuse, and integer ones are padded, up to an instruction's depth."""
 
 from tilesat.ir.linear import Linear
-from tilesat.rewrites.algebra.limits import Limits
+from tilesat.rewrites.algebra.limits import Limit, Limits
 from tilesat.rewrites.definition import Answer, Answers, Phase, require, rule
-from tilesat.rewrites.rules._products import fitting
+from tilesat.rewrites.rules._products import as_seen, fitting
 from tilesat.rewrites.terms.language import variables
 from tilesat.rewrites.terms.logical import (
     ALL,
@@ -56,14 +56,21 @@ def fuse_floats(c: Product, d: Product, target: Target) -> Answer:
     return _fused(c, d, target)
 
 
-@rule(Contract(c, a, b, acc, p, q) >> Contract(d, a, b, acc, Binary(AND, p, Box(k)), q), phase=Phase.LEGALIZE)
-def pad(c: Product, target: Target) -> Answers:
-    """Integer products that are masked off add nothing, so a sum can be deepened with them."""
-    require(not c.element.is_float, "integers")
+_PADDING = Contract(c, a, b, acc, p, q) >> Contract(d, a, b, acc, Binary(AND, p, Box(k)), q)
+
+
+def _padded(c: Product, target: Target) -> Answers:
     for depth in dict.fromkeys(-c.depth % family.depth + c.depth for family in fitting(c, target)):
         if depth != c.depth:
             k = Limits.below([*(None for _ in c.shape), Linear(c.depth)])
             yield dict(d=c._replace(depth=depth, masked=True), k=k)
+
+
+@rule(_PADDING, phase=Phase.LEGALIZE)
+def pad(c: Product, target: Target) -> Answers:
+    """Integer products that are masked off add nothing, so a sum can be deepened with them."""
+    require(not c.element.is_float, "integers")
+    return _padded(c, target)
 
 
 @rule(
@@ -86,3 +93,42 @@ def subtract_the_sum(c: Product, target: Target) -> Answer:
     require(c.subtracts and not c.element.is_float, "a difference of integer products")
     require(not target.has("sme") and fitting(c, target), "instructions that only add")
     return dict(o=Operation.arith("subi", c.element), d=c._replace(subtracts=False), zero=Scalar(c.element))
+
+
+@rule(_PADDING, rounding="fast", phase=Phase.LEGALIZE)
+def pad_floats(c: Product, target: Target) -> Answers:
+    """Float products that are masked off add nothing, so a sum can be deepened with them."""
+    require(c.element.is_float and not c.ordered and c.depth > 1, "an unordered float sum")
+    return _padded(c, target)
+
+
+def _apart(p: Limits, q: Limits, c: Product, target: Target) -> tuple[Limits, Limits]:
+    """The limits on the result's index, and those on the depth."""
+    require(c.masked and c.element.is_float and c.depth > 1, "a deep masked float sum")
+    require(not target.has("sme") or len(c.shape) < 2, "no outer product that takes the masks")
+    limits = as_seen(p, c.left) + as_seen(q, c.right)
+    deep = [limit for limit in limits if limit.weights[-1:] not in ((), (0,))]
+    require(not any(any(limit.weights[:-1]) for limit in deep), "limits on the depth alone")
+    return Limits.of(Limit(x.weights[:-1], x.bound) for x in limits if x not in deep), Limits.of(deep)
+
+
+_MASKED = Contract(c, a, b, acc, Box(p), Box(q))
+
+
+@rule(_MASKED >> Select(Box(m), Contract(d, a, b, acc, ALL, ALL), acc), phase=Phase.LEGALIZE)
+def mask_to_select(c: Product, p: Limits, q: Limits, target: Target) -> Answer:
+    """Limits on rows and columns only choose between the whole sum and the accumulator."""
+    m, deep = _apart(p, q, c, target)
+    require(not deep.items, "no limit on the depth")
+    return dict(m=m, d=c._replace(masked=False))
+
+
+_ZEROED = Contract(d, Select(Box(k), a, Splat(y)), Select(Box(k), b, Splat(z)), acc, ALL, ALL)
+
+
+@rule(_MASKED >> Select(Box(m), _ZEROED, acc), rounding="fast", phase=Phase.LEGALIZE)
+def depth_mask_to_zeros(c: Product, p: Limits, q: Limits, target: Target) -> Answer:
+    """A float product of two zeros adds nothing, but for the sign of a zero sum."""
+    m, k = _apart(p, q, c, target)
+    require(k.items, "a limit on the depth")
+    return dict(m=m, k=k, d=c._replace(masked=False), y=Scalar(c.left.element), z=Scalar(c.right.element))

@@ -4,7 +4,7 @@ from tilesat.ir.linear import ZERO
 from tilesat.ir.types import I1, INDEX, Dim, VectorType
 from tilesat.rewrites.algebra.access import Access
 from tilesat.rewrites.algebra.limits import NOWHERE, Limits, Predicate, predicate, undecided
-from tilesat.rewrites.algebra.routes import Move, Route, routes
+from tilesat.rewrites.algebra.routes import Move, Route, halves, routes
 from tilesat.rewrites.algebra.windows import SEGMENT_BITS, Layout, Window, full_lanes, leading, register_type
 from tilesat.rewrites.definition import Answer, Answers, prune, require, rule
 from tilesat.rewrites.terms.language import variables
@@ -21,7 +21,7 @@ def require_readable(window: Window, access: Access) -> None:
 
 
 def is_branchy(lanes: Predicate) -> bool:
-    return not lanes.lanes.scalable and lanes.static_lanes is None
+    return not lanes.lanes.scalable and lanes.static_lanes is None and not lanes.is_uniform
 
 
 def offsets(window: Window, access: Access) -> Progression:
@@ -137,3 +137,15 @@ def gather_runs(v: Window, a: Access, b: Limits) -> Answer:
     return dict(
         t=Transfer(v.type, a.address(v.origin), grain=1 << bits), i=offsets(runs, a), p=predicate(runs, b)
     )
+
+
+@rule(View(v, Read(a, Box(b))) >> Shuffle(g, View(u, Read(a, Box(b))), View(w, Read(a, Box(b)))))
+def load_rows_apart(v: Window, a: Access, b: Limits) -> Answer:
+    """A fixed register is its two halves, each of which a run-time mask may keep or drop as a whole."""
+    require(v.rows is None and v.segment is None and len(v.bits) > 1, "a fixed register")
+    limits = undecided(v, b).items
+    by_rows = any(x.bound.terms and any(x.weights) for x in limits) and not any(
+        x.weights[:1] != (0,) for x in limits
+    )
+    require(by_rows and a.is_contiguous(v), "a run-time mask on whole rows")
+    return dict(zip("guw", halves(v), strict=True))

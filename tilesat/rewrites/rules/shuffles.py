@@ -85,3 +85,19 @@ def convert_before_duplicating(t: Typed, g: Move) -> Answer:
         h=g._replace(kind="half", lanes=neighbours),
         d=Move("dup", converted, lanes=(lane % size,) * size, source=size),
     )
+
+
+def _half_of_unzip(half: int, source: Var) -> Rule:
+    equation = Shuffle(h, Shuffle(g, x, y), Shuffle(g, x, y)) >> Shuffle(h, *[Shuffle(g, source, source)] * 2)
+
+    @rule(equation, name=f"{('low', 'high')[half]}-half-of-unzip")
+    def half_of_unzip(h: Move, g: Move) -> None:
+        """Each half of an unzip comes from one operand alone."""
+        require(
+            h.type.scalable and (h.kind, h.half, g.kind) == ("half", half, "uzp"), "that half of an unzip"
+        )
+
+    return half_of_unzip
+
+
+HALVES = [_half_of_unzip(0, x), _half_of_unzip(1, y)]

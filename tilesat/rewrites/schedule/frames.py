@@ -9,7 +9,7 @@ from tilesat.ir.linear import VSCALE, ZERO, Linear, Symbol
 from tilesat.ir.types import INDEX, Type
 from tilesat.rewrites.algebra.access import Address
 from tilesat.rewrites.algebra.symbols import Clamped, Counter, Measure, Point
-from tilesat.rewrites.extract.problem import Scope, scope_of
+from tilesat.rewrites.extract.scopes import Scope, scope_of
 from tilesat.rewrites.shaping.code import Code
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from tilesat.ir.core import Value
 from tilesat.ir.linear import ZERO, Linear
-from tilesat.ir.types import I1, I64, INDEX, Dim, VectorType, integer
+from tilesat.ir.types import I1, I32, I64, INDEX, Dim, VectorType, integer
 from tilesat.rewrites.algebra.limits import Predicate
 from tilesat.rewrites.algebra.routes import Move
 from tilesat.rewrites.algebra.symbols import MAX_VSCALE
 from tilesat.rewrites.algebra.windows import SEGMENT_BITS, register_type
-from tilesat.rewrites.extract.problem import ANYWHERE
+from tilesat.rewrites.extract.scopes import ANYWHERE
 from tilesat.rewrites.schedule.frames import Frame
 from tilesat.rewrites.shaping.code import Cast
 from tilesat.rewrites.sums import kind_of
@@ -298,9 +298,16 @@ def _zip_group(frame: Frame, move: Move, *operands: Value) -> list[Value]:
 
 @lowers(machine.Mmla, machine.Dot)
 def _products(frame: Frame, instruction: Instruction, first: Value, second: Value, acc: Value) -> Value:
-    mnemonic, type_ = instruction
+    mnemonic, type_, _ = instruction
     unit = "sve" if type_.scalable else "neon"
     if mnemonic in ("usdot", "bfdot") or (mnemonic, unit) == ("udot", "neon"):
         return intrinsic(frame, f"{unit}.{mnemonic}", [acc, first, second])
     level = "" if type_.scalable and mnemonic != "bfmmla" else "intr."
     return frame.code.value(f"arm_{unit}.{level}{mnemonic}", [acc, first, second], type_)
+
+
+@lowers(machine.ByLane)
+def _by_lane(frame: Frame, instruction: Instruction, first: Value, second: Value, acc: Value) -> Value:
+    return intrinsic(
+        frame, f"sve.{instruction.mnemonic}.lane", [acc, first, second, frame.literal(I32, instruction.lane)]
+    )

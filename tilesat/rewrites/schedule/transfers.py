@@ -24,6 +24,17 @@ def needed(mask: Value) -> Value | None:
     return None if all(_static(mask) or (0,)) else mask
 
 
+def _condition(frame: Frame, mask: Value) -> Value | None:
+    """The one truth of a fixed mask whose lanes are all alike. A branch on it beats testing each lane."""
+    op = mask.op
+    if op is None or mask.vector.scalable or op.name not in ("vector.broadcast", "arith.andi"):
+        return None
+    if op.name == "vector.broadcast":
+        return op.operands[0]
+    first, second = (_condition(frame, operand) for operand in op.operands)
+    return first and second and frame.code.arith("andi", first, second)
+
+
 def _chunks(lanes: Sequence[int]) -> Iterator[range]:
     """The true lanes, as aligned runs of a power of two."""
     start = 0
@@ -44,6 +55,12 @@ def _load(frame: Frame, transfer: Transfer, mask: Value) -> Value:
         return frame.code.value(
             "tilesat.load_repeated", [*frame.address(address), needed(mask)], type_, lanes=period
         )
+    if condition := _condition(frame, mask):
+        whole: list[Group] = [*frame.address(address), None]
+        zero = frame.literal(type_, 0)
+        return frame.code.branch(
+            condition, lambda arm: [arm.value("tilesat.load", whole, type_)], lambda _: [zero]
+        )[0]
     if static is None or all(static):
         return frame.code.value("tilesat.load", [*frame.address(address), needed(mask)], type_)
     result = frame.literal(type_, 0)
@@ -60,6 +77,10 @@ def _load(frame: Frame, transfer: Transfer, mask: Value) -> Value:
 @lowers(machine.Store)
 def _store(frame: Frame, transfer: Transfer, value: Value, mask: Value) -> None:
     static = _static(mask)
+    if condition := _condition(frame, mask):
+        whole: list[Group] = [value, *frame.address(transfer.address), None]
+        frame.code.branch(condition, lambda arm: arm.op("tilesat.store", whole).results)
+        return
     if static is None or all(static):
         frame.code.op("tilesat.store", [value, *frame.address(transfer.address), needed(mask)])
         return
@@ -123,7 +144,7 @@ def _zero(frame: Frame, type_: VectorType) -> Value:
 def _mopa(
     frame: Frame, instruction: Instruction, first: Value, second: Value, acc: Value, *masks: Value
 ) -> Value:
-    mnemonic, type_ = instruction
+    mnemonic, type_, _ = instruction
     groups = [first, second, *(masks if any(map(needed, masks)) else (None, None)), acc]
     ways = type_.element.bits // first.vector.element.bits
     if ways == 1:

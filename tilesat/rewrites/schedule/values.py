@@ -9,13 +9,14 @@ from tilesat.ir.linear import Linear
 from tilesat.ir.types import INDEX
 from tilesat.rewrites.algebra.symbols import Counter
 from tilesat.rewrites.egraph import Node
-from tilesat.rewrites.extract.problem import binds
+from tilesat.rewrites.extract.scopes import binds
 from tilesat.rewrites.extract.search import Extraction
 from tilesat.rewrites.schedule.frames import Frame, Turn
 from tilesat.rewrites.schedule.registers import LOWERINGS
 from tilesat.rewrites.schedule.transfers import with_loaded_slice, with_slice, with_slices
 from tilesat.rewrites.terms.machine import (
     Both,
+    ByLane,
     Cut,
     Dot,
     Each,
@@ -46,7 +47,7 @@ def _builds_tile(node: Node) -> bool:
 
 
 def _accumulates(node: Node) -> bool:
-    return node.op in (Mopa, Mmla, Dot) or (
+    return node.op in (Mopa, Mmla, Dot, ByLane) or (
         node.op is Op3 and node.attribute.operation.name.startswith("multiply.")
     )
 

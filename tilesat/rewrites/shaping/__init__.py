@@ -13,6 +13,7 @@ from tilesat.rewrites.shaping.peeling import peel_reductions
 from tilesat.rewrites.shaping.relaxing import relax_masks
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
+from tilesat.rewrites.shaping.zero_points import sink_zero_points
 from tilesat.targets import Target
 
 
@@ -42,6 +43,7 @@ def candidates(function: Op, target: Target, fp: str) -> list[Op]:
         clean_up(shaped)
     _apply(
         shaped,
+        lambda: sink_zero_points(shaped),
         lambda: separate_interior(shaped),
         lambda: tile_linalg(shaped, scratch, target, fp),
         lambda: peel_reductions(shaped),

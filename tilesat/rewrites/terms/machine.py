@@ -83,10 +83,11 @@ class Indexed(NamedTuple):
 
 
 class Instruction(NamedTuple):
-    """A sum of products by its mnemonic, with its accumulator's type."""
+    """A sum of products by its mnemonic, with its accumulator's type. Only `ByLane` has a `lane`."""
 
     mnemonic: str
     type: VectorType
+    lane: int = 0
 
     def __repr__(self) -> str:
         return self.mnemonic
@@ -214,6 +215,13 @@ Mmla = constructor(
 )
 Dot = constructor(
     "Dot", Instruction, "a b acc", "Each lane of `acc` plus the products of its lanes of `a` and `b`.", 1.1
+)
+ByLane = constructor(
+    "ByLane",
+    Instruction,
+    "a b acc",
+    "A `Dot`, or a fused multiply-add, whose `b` is in all of a segment what it is in that lane of `acc`.",
+    lambda instruction, _: 0.95 if instruction.mnemonic == "fmla" else 1.05,
 )
 Mopa = constructor(
     "Mopa",

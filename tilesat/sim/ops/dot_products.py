@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from tilesat.sim.meaning import Site, Step, meaning
+from tilesat.ir.builder import constant_integer
+from tilesat.ir.core import Op, Value
+from tilesat.sim.errors import UnsupportedError
+from tilesat.sim.meaning import Frame, Site, Step, meaning
 from tilesat.sim.numerics import bfloat
 from tilesat.sim.numerics.outer_products import widened
 from tilesat.sim.values import Array, data_of, shadow_of, tainted
@@ -50,6 +53,32 @@ def _multiply_accumulate(site: Site) -> Step:
         )
 
     return site.aware(run, poisoned=poisoned)
+
+
+@meaning(*(f"llvm.aarch64.sve.{name}.lane" for name in ("fmla", "sdot", "udot")))
+def _by_lane(site: Site) -> Step:
+    """The plain op, once the second factor has one lane of each segment in all of that segment."""
+    (acc, a, b, lane), name = site.op.operands, site.name.split(".")[-2]
+    lanes, index = acc.vector.dims[0].size, constant_integer(lane)
+    if index is None or not 0 <= index < lanes:
+        raise UnsupportedError(f"needs a constant lane below {lanes}")
+    copies = Op(site.name, [b], results=[Value(b.type)], location=site.op.location)
+    shape = (-1, lanes, b.vector.dims[0].size // lanes)
+    spread = Site(site.planner, copies, site.name).moving(
+        lambda x: x.reshape(shape)[:, [index] * lanes].ravel()
+    )
+    plain = Op(
+        f"arm_sve.intr.{name}", [acc, a, copies.result], (1, 1, 1), site.op.results, location=site.op.location
+    )
+    if name == "fmla":
+        plain.name, plain.operands = "vector.fma", [a, copies.result, acc]
+    multiply = site.planner.step(plain)
+
+    def step(frame: Frame) -> None:
+        spread(frame)
+        multiply(frame)
+
+    return step
 
 
 @meaning("arm_neon.intr.smull")
