@@ -232,3 +232,8 @@ def test_half_precision_sums_widen_only_when_allowed(target, fp, sums):
     assert {op.result.vector.element.name for op in shaped.ops("vector.contract")} == {sums}
     for sizes in [(9, 17, 11), (1, 19, 11), (9, 1, 11)]:
         check_sizes(shaped, *sizes)
+
+
+def test_dot_products_are_not_deepened_to_a_matrix_instruction():
+    shaped = Shaped(kernel("matvec", "memref<1x?xi8>", "memref<?xi8>", "memref<1xi32>"), "neon")
+    assert len(shaped.ops("vector.contract")) == 1

@@ -210,3 +210,19 @@ def test_an_accumulator_behind_unit_dimensions_and_views():
     assert shaped.sums()
     for width in (2, 4):
         shaped.check((3, 3), (2, 8), 3, width)
+
+
+def test_a_view_of_nothing_in_a_loop_that_does_not_run():
+    view = "memref<4xi32, strided<[2], offset: ?>>"
+    shaped = function(
+        "%a: memref<?xi32>, %b: !m, %n: index",
+        f"""scf.for %i = %c0 to %n step %c1 {{
+          %even = memref.subview %a[%c2] [4] [2] : memref<?xi32> to {view}
+          %rows = memref.expand_shape %a [[0, 1]] output_shape [%n, 3] : memref<?xi32> into memref<?x3xi32>
+          %x = vector.transfer_read %even[%c0], %zero : {view}, !v
+          vector.store %x, %b[%i, %c0] : !m, !v
+          memref.store %seven, %rows[%i, %c0] : memref<?x3xi32>
+        }}""",
+    )
+    shaped.check((1,), (0, 4), 0)
+    shaped.check((9,), (3, 4), 3)

@@ -7,6 +7,7 @@ from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.linear import linear_of
 from tilesat.ir.types import I1, INDEX, MemRefType, ScalarType, VectorType
 from tilesat.rewrites.shaping.code import Code, Forms, at_most
+from tilesat.rewrites.shaping.editing import bounds_of, is_counted
 from tilesat.rewrites.shaping.folding import FOLDS
 
 # These are undefined for some operands, so they must not run where the input did not run them.
@@ -15,7 +16,7 @@ _PARTIAL = frozenset(
     for dialect, names in (
         ("arith", "divsi divui remsi remui ceildivsi ceildivui floordivsi"),
         ("index", "divs divu rems remu ceildivs ceildivu floordivs"),
-        ("memref", "cast assume_alignment"),
+        ("memref", "cast assume_alignment subview expand_shape collapse_shape view"),
     )
     for name in names.split()
 )
@@ -38,14 +39,14 @@ def _is_bookkeeping(op: Op) -> bool:
 def _may_run_early(op: Op) -> bool:
     if op.name not in _PARTIAL:
         return True
-    divisor = linear_of(op.operands[-1]) if op.operands[-1].type == INDEX else None
-    return divisor is not None and at_most(1, divisor)
+    return op.result.type == INDEX and at_most(1, linear_of(op.operands[-1]))
 
 
 class _Scope(NamedTuple):
     ops: list[Op]
     seen: dict[object, list[Op]]
-    floor: int  # The outermost scope that is only loops away.
+    floor: int  # The outermost scope that is only loops away,
+    sure_floor: int  # and only loops that are known to run.
 
 
 class _Simplifier:
@@ -61,9 +62,14 @@ class _Simplifier:
             value = self.replaced[value]
         return value
 
-    def block(self, block: Block, in_loop: bool) -> None:
-        here = len(self.scopes)
-        self.scopes.append(_Scope([], {}, self.scopes[-1].floor if in_loop else here))
+    def block(self, block: Block, owner: Op) -> None:
+        floor = sure_floor = here = len(self.scopes)
+        if owner.name == "scf.for":
+            floor = self.scopes[-1].floor
+        if is_counted(owner):
+            lower, upper, _ = bounds_of(owner, self.known)
+            sure_floor = self.scopes[-1].sure_floor if at_most(lower + 1, upper) else here
+        self.scopes.append(_Scope([], {}, floor, sure_floor))
         self.level.update(dict.fromkeys(block.args, here))
         pending = block.ops[::-1]
         while pending:
@@ -81,7 +87,7 @@ class _Simplifier:
                 return code.block.ops
         if op.name != "vector.mask":
             for block in op.blocks():
-                self.block(block, op.name == "scf.for")
+                self.block(block, op)
         if op.name == "scf.for" and (branch := self.unswitch(op)):
             return [branch]
         self.place(op)
@@ -109,9 +115,9 @@ class _Simplifier:
                     if twin.attrs == op.attrs and twin.sizes == op.sizes:
                         self.replaced.update(zip(op.results, twin.results, strict=True))
                         return
-            if _may_run_early(op):
-                unseen = here if self.has_jumps else 0  # A later block's value, or a scratch buffer.
-                level = max([self.scopes[-1].floor, *(self.level.get(x, unseen) for x in op.operands)])
+            floor = self.scopes[-1].floor if _may_run_early(op) else self.scopes[-1].sure_floor
+            unseen = here if self.has_jumps else 0  # A later block's value, or a scratch buffer.
+            level = max([floor, *(self.level.get(x, unseen) for x in op.operands)])
             self.scopes[level].seen.setdefault(key, []).append(op)
         self.scopes[level].ops.append(op)
         self.level.update(dict.fromkeys(op.results, level))
@@ -148,7 +154,7 @@ def _sweep(op: Op, used: set[Value]) -> None:
 def clean_up(function: Op) -> None:
     simplifier = _Simplifier(any(len(region) > 1 for op in function.walk() for region in op.regions))
     for block in function.blocks():
-        simplifier.block(block, in_loop=False)
+        simplifier.block(block, function)
     for op in function.walk():
         op.operands = [simplifier.current(operand) for operand in op.operands]
     _sweep(function, set())

@@ -4,11 +4,11 @@ from math import prod
 
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import element_of
+from tilesat.ir.types import Dim, VectorType, element_of
 from tilesat.rewrites.shaping.code import Cast, Code, Forms
 from tilesat.rewrites.shaping.demand import iteration_space
 from tilesat.rewrites.shaping.editing import bounds_of, copy_loop, inline, is_reduction, rewrite
-from tilesat.rewrites.shaping.machine import instruction_depth
+from tilesat.rewrites.shaping.machine import DOT, MATRIX, instruction_depth
 from tilesat.targets import Target
 
 _MOST_OPS = 200
@@ -47,13 +47,15 @@ def _product(value: Value) -> tuple[Value, list[Value], int] | None:
 
 def _turns_to_fuse(carried: Value, value: Value, target: Target, fp: str) -> int:
     wide, depth, wanted = value.type, 0, 1
+    dims = wide.dims if isinstance(wide, VectorType) else ()
+    kinds = MATRIX if sum(dim != Dim(1) for dim in dims) > 1 else DOT
     while value is not carried:
         product = _product(value)
         if product is None or (element_of(wide).is_float and fp != "fast"):
             return 1
         value, (left, right), products = product
         depth += products
-        wanted = instruction_depth(_narrowest(left), _narrowest(right), element_of(wide), target, fp)
+        wanted = instruction_depth(_narrowest(left), _narrowest(right), element_of(wide), target, fp, kinds)
     return wanted // depth if depth and wanted % depth == 0 else 1  # Any other depth is padded.
 
 
