@@ -1,3 +1,4 @@
+import random
 import re
 
 import numpy as np
@@ -138,12 +139,12 @@ def test_batches(target):
 @pytest.mark.parametrize("target", FAMILIES)
 @pytest.mark.parametrize(("narrow", "wide"), [("i8", "i32"), ("f32", "f32")])
 @pytest.mark.parametrize(
-    ("m", "n", "k"), [(8, 8, 8), (12, "?", 4), (8, 16, 1), ("?", "?", "?"), (1, 4, 8), (4, 1, 8)]
+    ("m", "n", "k"), [(8, 8, 8), (12, "?", 4), (8, 16, 1), ("?", "?", "?"), (1, 4, 8), (11, 1, 8), (3, 13, 1)]
 )
 def test_mmt4d(target, narrow, wide, m, n, k):
     types = [f"memref<?x?x{x}x{y}x{z}>" for x, y, z in ((m, k, narrow), (n, k, narrow), (m, n, wide))]
     shaped = Shaped(kernel("mmt4d", *types), target)
-    if (m, n, k) == (8, 8, 8):
+    if (m, n, k) == (8, 8, 8) or (narrow, m, n, k) == ("f32", 8, 16, 1):
         assert not shaped.ops("memref.alloca")
     m, n, k = (5 if size == "?" else size for size in (m, n, k))
     shaped.check((2, 3, m, k), (2, 3, n, k), (2, 2, m, n))
@@ -237,3 +238,46 @@ def test_half_precision_sums_widen_only_when_allowed(target, fp, sums):
 def test_dot_products_are_not_deepened_to_a_matrix_instruction():
     shaped = Shaped(kernel("matvec", "memref<1x?xi8>", "memref<?xi8>", "memref<1xi32>"), "neon")
     assert len(shaped.ops("vector.contract")) == 1
+
+
+SUBSCRIPTS = {
+    "matmul": "mk kn mn",
+    "batch_matmul": "bmk bkn bmn",
+    "mmt4d": "MKmk NKnk MNmn",
+    "matvec": "mk k m",
+}
+PAIRS = ["i8 i32", "f32 f32", "f16 f32", "bf16 f32", "i16 i64", "f64 f64", "i8 i16", "i32 i8"]
+
+
+def random_product(draw):
+    """Its text, and for each operand the shape of an array and the step that its last axis is taken at."""
+    op, (narrow, wide) = draw.choice(list(SUBSCRIPTS)), draw.choice(PAIRS).split()
+    names, attributes = SUBSCRIPTS[op].split(), ""
+    if "matmul" in op:
+        names[:2] = [x[:-2] + x[-2:][:: draw.choice([1, -1])] for x in names[:2]]
+        attributes = maps(*map(", ".join, names), dims="m, n, k" if op == "matmul" else "b, m, n, k")
+    sizes = {
+        x: draw.choice([0, 1, 2, 2] if x in "bMNK" else [0, 1, 1, 3, 4, 8, 9, 16, 19]) for x in "bMNKmnk"
+    }
+    types, shapes, steps = [], [], []
+    for operand, element in zip(names, (narrow, narrow, wide), strict=True):
+        inner = draw.choice([None, None, "1", "?"])
+        layout = f", strided<[{'?, ' * (len(operand) - 1)}{inner}], offset: ?>" if inner else ""
+        types.append(
+            f"memref<{''.join(draw.choice(['?x', f'{sizes[x]}x']) for x in operand)}{element}{layout}>"
+        )
+        steps.append(draw.choice([1, 2]) if inner == "?" else 1)
+        shapes.append([*(sizes[x] for x in operand[:-1]), sizes[operand[-1]] * steps[-1]])
+    text = kernel(op, *types, attributes=attributes)
+    return filled(text) if wide == "i32" and draw.random() < 0.5 else text, shapes, steps
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_products(seed):
+    draw = random.Random(seed)
+    text, shapes, steps = random_product(draw)
+    Shaped(text, draw.choice(TARGETS), draw.choice(["exact", "fast"])).check(
+        *shapes,
+        vscale=draw.choice([1, 2, 16]),
+        view=lambda *arrays: [x[..., ::step] for x, step in zip(arrays, steps, strict=True)],
+    )

@@ -11,14 +11,17 @@ _MOST_DEPTH = 16
 
 
 def _dividing(lanes: Dim, size: Linear) -> Dim:
-    """Fixed lanes that divide a static size, so that they need no mask."""
-    if lanes.scalable or size.terms:
-        return lanes
-    return Dim(next(n for n in range(lanes.size, 0, -1) if size.constant % n == 0))
+    """Fixed lanes that divide a static size, if a few fewer do, so that they need no mask."""
+    fewer = range(min(lanes.size, size.constant), lanes.size // 2 * (size.constant > lanes.size), -1)
+    return (
+        lanes
+        if lanes.scalable or size.terms
+        else next((Dim(n) for n in fewer if size.constant % n == 0), lanes)
+    )
 
 
 def _left(lanes: Dim, size: Linear, lane: Linear) -> Linear:
-    return size - lane if lanes.scalable or size.terms else Linear(lanes.size)
+    return size - lane if lanes.scalable or size.terms or size.constant % lanes.size else Linear(lanes.size)
 
 
 def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
@@ -26,7 +29,7 @@ def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
     a, b, c = product[:3]
     depth = product.sizes[product.k]
     summed = [name for name in product.outer if name in a.names and name in b.names and name not in c.names]
-    if not summed and product.k is not None and product.outer:
+    if summed and product.k is not None and all(product.sizes[name] == Linear(1) for name in summed):
         # Blocks of depth one leave the outer sum as the only one.
         summed, depth = [product.k], Linear(1)
     if not summed or depth.terms or not 0 < depth.constant <= _MOST_DEPTH:
