@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Compiled", "TilesatError", "compile", "parse"]
 _HOMES = {"Compiled": "compiler", "compile": "compiler", "parse": "ir", "TilesatError": "ir.errors"}
+_HOMES["load_ipython_extension"] = "explore"  # for `%load_ext tilesat`
 
 
 def __getattr__(name: str) -> Any:

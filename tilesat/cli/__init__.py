@@ -18,6 +18,7 @@ COMMANDS = {
     "gemm": "write the MLIR of a whole matrix product",
     "run": "simulate a function at any vector length",
     "check": "test two versions of a function against each other",
+    "explain": "show why a kernel compiles as it does, as text or as a page",
     "opt": "run single passes, MLIR in and MLIR out",
     "rules": "list the rewrite rules",
     "fuzz": "test the rules and the compiler on random terms and programs",

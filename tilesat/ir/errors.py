@@ -23,6 +23,10 @@ class TilesatError(Exception):
         self.message = message
         self.location = location
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return str(self).split("\n")
+
     def __str__(self) -> str:
         where = self.location
         if where is None:

@@ -1,0 +1,1 @@
+"""Drawings of e-graphs, registers and ZA."""

@@ -1,0 +1,1 @@
+"""What can be asked of an e-graph, one question a file."""

@@ -1,0 +1,209 @@
+"""Why a sum got no matrix instruction, or a chain did not fuse: the nearest rule, and what it needs."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from types import FrameType
+from typing import Any, NamedTuple
+
+from tilesat.explore.display.answer import Answer
+from tilesat.explore.display.blocks import Block, Code, Heading, Text
+from tilesat.explore.spelling import spell
+from tilesat.explore.subject import MATRIX, Subject, mix_text
+from tilesat.rewrites.definition import Phase, Rule, Unmet, require, some
+from tilesat.rewrites.egraph import Node
+from tilesat.rewrites.rules._products import fitting
+from tilesat.rewrites.selection import select_rules
+from tilesat.rewrites.terms.language import Constructor, Term
+from tilesat.rewrites.terms.logical import Contract, Offer, Product
+from tilesat.rewrites.terms.machine import Mmla, Mopa
+from tilesat.targets import Target
+
+Refusal = tuple[Rule, tuple[Any, ...], str]
+_UNFUSED, _NO_MATRIX = "did not fuse with {}", "got no matrix instruction"
+
+
+class Miss(NamedTuple):
+    """`rule` is the nearest to applying, and `need` the guard that failed. With no guard to blame, the
+    need is that the rule be on, or that its result be cheaper."""
+
+    value: str
+    what: str
+    term: str
+    instead: str
+    rule: Rule | None
+    need: str
+
+
+@dataclass(repr=False)
+class WhyNot(Answer):
+    misses: list[Miss]
+    otherwise: str
+
+    def __getitem__(self, position: int) -> Miss:
+        return self.misses[position]
+
+    def __len__(self) -> int:
+        return len(self.misses)
+
+    def blocks(self) -> Iterator[Block]:
+        alike: dict[tuple[Rule | None, str], list[Miss]] = {}
+        for miss in self.misses:
+            alike.setdefault((miss.rule, miss.need), []).append(miss)
+        for miss, *others in alike.values():
+            more = f" (likewise {', '.join(other.value for other in others[:8])})" * bool(others)
+            yield Heading(f"{miss.value} {miss.what}{more}")
+            yield Code(f"{miss.value} = {miss.term}")
+            yield Text(f"It became {miss.instead}.")
+            if miss.rule:
+                yield Text(f"The nearest rule is {miss.rule.name}: {miss.rule.why}")
+            yield Text(f"It needs {miss.need}.")
+        if not self.misses:
+            yield Text(self.otherwise)
+
+
+def _guards_reached(refusal: Refusal, target: Target) -> int:
+    """How far a rule gets, by asking it again and counting its guards."""
+    reached, outer = 0, sys.getprofile()
+
+    def count(frame: FrameType, event: str, _: object) -> None:
+        nonlocal reached
+        reached += event == "call" and frame.f_code in (require.__code__, some.__code__)
+
+    sys.setprofile(count)
+    try:
+        with suppress(Unmet):
+            refusal[0].answers(refusal[1], target)
+    finally:
+        sys.setprofile(outer)
+    return reached
+
+
+def _makes(rule: Rule, ops: Iterable[Constructor]) -> bool:
+    return isinstance(rule.right, Term) and rule.right.op in ops
+
+
+def _width(product: object) -> int:
+    return product.left.element.bits + product.right.element.bits if isinstance(product, Product) else 0
+
+
+class _Inquiry:
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.target, self.names = subject, subject.settings.target, subject.notation.names
+
+    def narrowest(self, value: int) -> list[Node]:
+        """A value's sums once they have absorbed all the extensions that they can, contractions if any."""
+        sums = self.subject.sums(value)
+        sums = [node for node in sums if node.op is Contract] or sums
+        least = min((_width(node.attribute) for node in sums), default=0)
+        return [node for node in sums if _width(node.attribute) == least]
+
+    def written(self, value: int) -> Term | None:
+        term = self.subject.notation.inputs.get(value)
+        return term if term and term.op is Contract else None
+
+    def link_before(self, value: int) -> tuple[int | None, int]:
+        """The computed contraction that this one adds to, and how many products lie between the two."""
+        term, depth = self.written(value), 0
+        while term and term.op is Contract:
+            if depth and (c := self.subject.graph.class_of[term]) in self.subject.held:
+                return c, depth
+            term, depth = term.children[2], depth + term.attribute.depth
+        return None, depth
+
+    def nearest(self, refusals: Iterable[Refusal]) -> tuple[Rule, str] | None:
+        best = max(refusals, key=lambda refusal: _guards_reached(refusal, self.target), default=None)
+        return best and (best[0], best[2])
+
+    def refusals(self, *sums: Sequence[Node]) -> list[Refusal]:
+        """Those that were about one of each list of sums."""
+        wanted = [[node.attribute for node in nodes] for nodes in sums]
+        return [
+            refusal
+            for refusal in self.subject.graph.refusals
+            if all(any(x in attributes for x in refusal[1]) for attributes in wanted)
+        ]
+
+    @cached_property
+    def unrestrained(self) -> Subject | None:
+        """With every rule on that the target has, if some are off."""
+        enabled = self.subject.settings.rules
+        rules = select_rules(self.target, "fast", enabled)
+        other = self.subject.resaturated(rules) if len(rules) > len(enabled) else None
+        return other if other and other.cost is not None else None
+
+    def switched_off(self, value: int, fusing: bool) -> tuple[Rule, str] | None:
+        """A rule that is off, and that gives the value what it lacks once all are on."""
+        if (other := self.unrestrained) is None:
+            return None
+        same = other.graph.class_of[self.subject.notation.inputs[value]]
+        made = [node for node in other.own(same) if node.op in MATRIX]
+        for rule in reversed(other.graph.rules_behind(made)):
+            if rule not in self.subject.settings.rules and (rule.phase == Phase.FUSE or not fusing):
+                allowed = rule.applies_to(self.target, self.subject.settings.fp)
+                return rule, "to be switched on" if allowed else "leave to change rounding (--fp fast)"
+        return None
+
+    def outbid(self, value: int) -> tuple[Rule, str] | None:
+        registers = self.subject.registers(value)
+        for firing in self.subject.graph.firings:
+            if _makes(firing.rule, MATRIX) and firing.bindings["this"] in registers:
+                return firing.rule, "a lower cost: it applied, but extraction found something cheaper"
+        return None
+
+    def no_matrix(self, value: int) -> tuple[Rule | None, str]:
+        refusals = self.refusals(self.narrowest(value))
+        own = [Mopa if self.target.has("sme") else Mmla]
+        offered = any(node.op is Offer and node.children == (value,) for node in self.subject.graph.owners)
+        tried = [x for x in refusals if _makes(x[0], own)]
+        # An outer product is only tried on a tile, and a tile is only asked for once it is offered.
+        hints = [x for x in refusals if x[0].is_hint and x[0].needs and not offered]
+        return (
+            self.outbid(value)
+            or self.switched_off(value, fusing=False)
+            or self.nearest(hints)
+            or self.nearest(tried)
+            or self.nearest(x for x in refusals if _makes(x[0], [Contract]))
+            or (None, "a form that the left side of a matrix rule matches")
+        )
+
+    def unfused(self, value: int, before: int) -> tuple[Rule | None, str]:
+        mine, theirs = self.narrowest(value), self.narrowest(before)
+        tried = [x for x in self.refusals(mine, theirs) if x[0].phase == Phase.FUSE]
+        fired = (x for x in self.subject.graph.firings if x.rule.phase == Phase.FUSE)
+        fused = next((x.rule for x in fired if x.bindings["this"] == value), None)
+        nearest = self.nearest(tried)
+        return (
+            (None if fused else self.switched_off(value, fusing=True))
+            or nearest
+            or (fused, "a lower cost: it applied, but extraction found something cheaper" * bool(fused))
+        )
+
+    def misses(self, value: int, asked: bool) -> Iterator[Miss]:
+        sums, own = self.narrowest(value), self.subject.own(value)
+        if not sums:
+            return
+        term = spell(self.subject.notation.opened(min(sums, key=lambda node: node.attribute.masked)))
+        instead = mix_text(self.subject.mix(own))
+        if not any(node.op in MATRIX for node in own):
+            yield Miss(self.names[value], _NO_MATRIX, term, instead, *self.no_matrix(value))
+        before, depth = self.link_before(value)
+        if before is not None:
+            deepest = max((family.depth for family in fitting(sums[0].attribute, self.target)), default=0)
+            if asked or depth < deepest:
+                rule, need = self.unfused(value, before)
+                what = _UNFUSED.format(self.names[before])
+                yield Miss(self.names[value], what, term, instead, rule, need or "a rule that fuses")
+
+
+def why_not(subject: Subject, value: int | None) -> WhyNot:
+    """For one value, or for every sum of the function."""
+    inquiry = _Inquiry(subject)
+    sums = [c for c in (subject.held if value is None else [value]) if subject.sums(c)]
+    misses = [miss for c in sums for miss in inquiry.misses(c, asked=value is not None)]
+    if not sums:
+        return WhyNot([], "There is no contraction or reduction here for a matrix instruction to do.")
+    got = subject.mix(node for c in sums for node in subject.own(c) if node.op in MATRIX)
+    return WhyNot(misses, f"Nothing was missed: the sums became {mix_text(got)}.")
