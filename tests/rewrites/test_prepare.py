@@ -113,6 +113,12 @@ def test_other_vectors_pass_in_registers(type_):
             "2:.*arm_sme.zero.*lacks",
         ),
         ("", "sve", "no function"),
+        ("func.func @f(%a: vector<128x128xi8>) { return }", "neon", "only up to 4,096 elements"),
+        (
+            kernel("%out = arith.addi %a, %a : vector<1024x1024xi32>", "1024x1024xi32", a="1024x1024xi32"),
+            "neon",
+            "MiB",
+        ),
     ],
 )
 def test_what_cannot_compile_is_refused_by_name(source, target, message):

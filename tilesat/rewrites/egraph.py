@@ -68,12 +68,15 @@ class EGraph:
     def rules_behind(self, nodes: list[Node]) -> list[Rule]:
         """The rules that first made these nodes, and the nodes that those matched, back to the input."""
         inputs = {Node(t.op, t.attribute, tuple(self.class_of[x] for x in t.children)) for t in self.class_of}
-        makers: dict[Node, Firing] = {}
+        chosen, makers, spare = set(nodes), dict[Node, Firing](), dict[Node, Firing]()
         for firing in self.firings:
             made: list[Node] = []
             self.instantiate(firing.rule.right, firing, made)
+            # An instruction that was not chosen may have asked for a view first, but is not why it is needed.
+            rejected = made and made[-1].op.cost and made[-1] not in chosen
             for node in made:
-                makers.setdefault(node, firing)
+                (spare if rejected else makers).setdefault(node, firing)
+        makers = spare | makers
         used: dict[Rule, int] = {}
         pending, seen = list(nodes), inputs
         while pending:

@@ -73,8 +73,7 @@ def sum_of(op: Op) -> Sum | None:
     if op.name == "vector.outerproduct":
         dims = dims_of(op.result)
         picks = [(0,), (1,)[: len(dims) - 1]]
-        ordered = not op.attrs.get("fastmath", frozenset()) & {"fast", "reassoc"}
-        return Sum(dims, operands[:2], picks, (0, 1)[: len(dims)], op.maybe("acc"), mask, kind, ordered)
+        return Sum(dims, operands[:2], picks, (0, 1)[: len(dims)], op.maybe("acc"), mask, kind, ordered=True)
     if op.name in ("vector.multi_reduction", "vector.reduction"):
         dims = dims_of(operands[0])
         result = tuple(dim for dim in range(len(dims)) if dim not in op.attrs.get("reduction_dims", (0,)))

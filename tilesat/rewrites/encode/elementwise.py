@@ -52,7 +52,7 @@ def is_native(op: Op) -> bool:
 
 def _applied(context: Context, op: Op, name: str, operands: list[Term], active: Term | None = None) -> Term:
     type_ = op.result.vector
-    relaxed = bool(op.attrs.get("fastmath", frozenset()) & {"fast", "contract"})
+    relaxed = not {"fast", "contract"}.isdisjoint(op.attrs.get("fastmath", ()))
     operation = Operation(
         name, element_of(op.operands[-1].type), type_.element, op.attrs.get("predicate"), relaxed
     )

@@ -17,7 +17,7 @@ from tilesat.rewrites.sums import Sum, combiner, dims_of, masked_op, sum_of
 from tilesat.targets import Target
 
 Results = Sequence[Value] | None
-_MOST_LINKS, _MOST_DEPTH = 64, 256  # Larger sums become loops.
+_MOST_LINKS, _MOST_DEPTH = 64, 1024  # Larger sums become loops.
 _BY_ROW = (
     "vector.bitcast",
     "vector.gather",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from math import prod
 from typing import Any
 
 from tilesat.ir.attributes import AffineMap
@@ -10,6 +11,8 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import I1, I8, Dim, MemRefType, ScalarType, VectorType, element_of
 from tilesat.rewrites.shaping.code import Cast, Code, Index
+
+_BYTES, _MOST_BYTES, _USUAL_VSCALE = "tilesat.bytes", 2 << 20, 4
 
 
 def slot_type(type_: VectorType) -> MemRefType:
@@ -73,8 +76,9 @@ class Slots:
         self.code = Code(location=function.location)
 
     def new(self, type_: VectorType) -> Value:
+        size = prod(type_.shape(_USUAL_VSCALE)) * max(8, type_.element.bits) // 8
         sizes = self.code.indices([Linear.extent(dim) for dim in type_.dims if dim.scalable])
-        return self.code.value("memref.alloca", [sizes, ()], slot_type(type_))
+        return self.code.value("memref.alloca", [sizes, ()], slot_type(type_), **{_BYTES: size})
 
     def holding(self, code: Code, value: Value) -> Value:
         slot = self.new(value.vector)
@@ -83,4 +87,9 @@ class Slots:
 
     def finish(self) -> None:
         self.function.body.ops[:0] = self.code.block.ops
+        taken = sum(op.attrs.get(_BYTES, 0) for op in self.function.body.ops)
+        if taken > _MOST_BYTES:
+            raise self.function.error(
+                f"would keep {taken >> 20} MiB of vectors on the stack; use smaller ones"
+            )
         self.code = Code(location=self.function.location)

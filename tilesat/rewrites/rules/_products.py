@@ -27,6 +27,8 @@ def fitting(product: Product, target: Target) -> list[Family]:
     """The families that take these types and signs, with the operands in some order."""
     left, right = product.left, product.right
     found = families(target, product.element, left.element) if left.element == right.element else []
+    if not own_dims(product, left, right) + own_dims(product, right, left):
+        found = [family for family in found if family.kind == "dot"]  # No row or column shares an operand.
     return [f for f in found if signs(left, right) in f.prefixes or signs(right, left) in f.prefixes]
 
 
