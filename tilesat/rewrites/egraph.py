@@ -1,5 +1,6 @@
 """A saturated e-graph as plain Python data."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,25 +66,41 @@ class EGraph:
             nodes.append(node)
         return self.owners[node]
 
+    def _derivations(self, chosen: set[Node]) -> dict[Node, tuple[Firing, list[Node]]]:
+        """For each node, the firing that makes it by way of the fewest instructions that were not chosen.
+
+        Each comes with the nodes that it matched. The input's own nodes have none.
+        """
+        waiting, unmet = defaultdict[Node, list[int]](list), []
+        matched: list[list[Node]] = []
+        for position, firing in enumerate(self.firings):
+            matched.append([])
+            self.instantiate(firing.rule.left, firing, matched[-1])
+            unmet.append(len(matched[-1]))
+            for node in matched[-1]:
+                waiting[node].append(position)
+        inputs = [Node(t.op, t.attribute, tuple(self.class_of[x] for x in t.children)) for t in self.class_of]
+        queue = deque((node, -1) for node in inputs)
+        detours, makers = deque[tuple[Node, int]](), dict[Node, int]()
+        while queue or detours:
+            node, maker = (queue or detours).popleft()
+            if node not in makers:
+                makers[node] = maker
+                for position in waiting[node]:
+                    unmet[position] -= 1
+                    made: list[Node] = []
+                    if not unmet[position]:
+                        self.instantiate(self.firings[position].rule.right, self.firings[position], made)
+                    rejected = made and made[-1].op.cost and made[-1] not in chosen
+                    (detours if rejected else queue).extend((new, position) for new in made)
+        return {node: (self.firings[maker], matched[maker]) for node, maker in makers.items() if maker >= 0}
+
     def rules_behind(self, nodes: list[Node]) -> list[Rule]:
-        """The rules that first made these nodes, and the nodes that those matched, back to the input."""
-        inputs = {Node(t.op, t.attribute, tuple(self.class_of[x] for x in t.children)) for t in self.class_of}
-        chosen, makers, spare = set(nodes), dict[Node, Firing](), dict[Node, Firing]()
-        for firing in self.firings:
-            made: list[Node] = []
-            self.instantiate(firing.rule.right, firing, made)
-            # An instruction that was not chosen may have asked for a view first, but is not why it is needed.
-            rejected = made and made[-1].op.cost and made[-1] not in chosen
-            for node in made:
-                (spare if rejected else makers).setdefault(node, firing)
-        makers = spare | makers
-        used: dict[Rule, int] = {}
-        pending, seen = list(nodes), inputs
+        """The rules that made these nodes, and the nodes that those matched, back to the input."""
+        derivations, used, pending = self._derivations(set(nodes)), dict[Rule, int](), list(nodes)
         while pending:
-            node = pending.pop()
-            if node not in seen and node in makers:
-                seen.add(node)
-                rule, iteration, _ = makers[node]
+            if found := derivations.pop(pending.pop(), None):
+                (rule, iteration, _), matched = found
                 used[rule] = min(iteration, used.get(rule, iteration))
-                self.instantiate(rule.left, makers[node], pending)
+                pending += matched
         return sorted(used, key=lambda rule: (used[rule], rule.name))

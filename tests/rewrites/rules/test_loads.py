@@ -48,3 +48,11 @@ def test_a_mask_that_is_no_box(target, shape):
         body, scalars="%b: memref<?x?xi32>, %to: memref<?x?xi32> {llvm.noalias}", a=f"{shape}xi32"
     )
     assert {"load-masked", "store-masked"} <= compiled(source, target).rules
+
+
+@pytest.mark.parametrize("depth", [3, 5, 7])
+def test_short_odd_rows_are_looked_up_in_one_load(depth):
+    a, b, c = f"4x{depth}xi8", f"[4]x{depth}xi8", "4x[4]xi32"
+    ops = compiled(kernel("%out = " + contract("mk,nk->mn", a, b, c), c, a=a, b=b, c=c), "sve").ops
+    assert ops["tbl"]
+    assert not ops["gather"]

@@ -31,6 +31,8 @@ def _by_halves(w: Writer, op: Op) -> str | None:
     halves = [picks[0] // half, picks[half] // half]
     if -1 in picks or list(picks) != [start * half + lane for start in halves for lane in range(half)]:
         return None
+    if halves[0] == halves[1]:
+        return None  # A duplicated lane folds into the multiply that uses it.
     wide = VectorType((Dim(2),), F64)
     first, second = (w.let(f"bitcast {w.typed(x)} to {spell(wide)}") for x in op.operands)
     moved = f"{spell(wide)} {_shuffled(w, wide, first, second, halves)}"

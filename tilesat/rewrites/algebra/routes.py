@@ -99,6 +99,10 @@ def _table(layout: Layout, goal: Layout) -> tuple[int, ...] | None:
     if layout.segment is None or goal.segment is None:
         return None
     steps = (*goal.bits, goal.segment)
+    if steps == run((1,), 1 << len(steps)):  # In one dimension, any steps will do that stay inside.
+        *bits, segment = (move for (move,) in (*layout.bits, layout.segment))
+        inside = min(segment, *bits) >= 0 and sum(bits) < goal.segment[0] >= segment
+        return (*bits, segment) if inside else None
     weights = {step: 1 << bit for bit, step in enumerate(steps)} | {(0,) * len(goal.segment): 0}
     moving = [step for step in layout.bits if any(step)]
     if len(set(moving)) < len(moving) or not all(step in goal.bits for step in moving):

@@ -43,7 +43,9 @@ def _origin(value: Value) -> tuple[object, ...]:
 
 def _position(context: Context, sum_: Sum, result: Value, depth: int, subtracts: bool) -> int:
     """How many products precede these in their chain. A link that has other users ends a chain."""
-    kind = (subtracts, *map(_origin, sum_.factors))
+    product = sum_.factors[0].op if len(sum_.factors) == 1 else None
+    factors = product.operands if product and product.name.startswith("arith.mul") else sum_.factors
+    kind = (subtracts, *map(_origin, factors))
     before, length = context.links.get(sum_.acc, (None, 0)) if sum_.acc else (None, 0)
     start = length if sum_.acc and before == kind and context.uses[sum_.acc] == 1 else 0
     context.links[result] = (kind, start + depth)
@@ -103,15 +105,16 @@ def summed(context: Context, op: Op) -> Term:
         spread = partial(_spread, context, space=space, fixed=dict(zip(outer, link, strict=True)))
         factors = list(map(spread, sum_.factors, sum_.picks))
         mask = ALL if sum_.mask is None else spread(sum_.mask, everywhere)
+        position = first + number * depth.size
         if len(factors) == 2 and sum_.kind == "add" and shape and not depth.scalable:
-            product = _product(sum_, element, depth.size)._replace(position=first + number * depth.size)
+            product = _product(sum_, element, depth.size)._replace(position=position)
             total = Contract(product, *factors, total, mask, ALL)
         else:
             terms = [
                 _extended(x, element_of(y.type), element) for x, y in zip(factors, sum_.factors, strict=True)
             ]
             term = Binary(multiply, *terms) if terms[1:] else terms[0]
-            total = Reduce(Reduction(fold, depth, shape, sum_.mask is not None), term, total, mask)
+            total = Reduce(Reduction(fold, depth, shape, sum_.mask is not None, position), term, total, mask)
     return total
 
 

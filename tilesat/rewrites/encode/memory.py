@@ -86,17 +86,16 @@ def _transfer(context: Context, outer: Op, type_: VectorType, state: Point) -> _
 
 
 def _flattened(access: Access, element: ScalarType) -> Access | None:
-    """Scalable rows that no register layout fits are read as one run, where they lie end to end."""
+    """Rows that no register layout fits are read as one run, where they lie end to end."""
     extents = access.extents
-    if len(extents) < 2 or not extents[0].scalable or any(dim.scalable for dim in extents[1:]):
+    if len(extents) < 2 or any(dim.scalable for dim in extents[1:]):
         return None
-    row = prod(dim.size for dim in extents[1:])
-    if (
-        access.strides != tuple(step for (step,) in flattening(extents).steps)
-        or row * element.bits <= SEGMENT_BITS
-    ):
+    row, scalable = prod(dim.size for dim in extents[1:]), extents[0].scalable
+    odd = row.bit_count() > 1 and (not scalable or row * element.bits < SEGMENT_BITS // 2)
+    long = scalable and row * element.bits > SEGMENT_BITS
+    if not (odd or long) or access.strides != tuple(step for (step,) in flattening(extents).steps):
         return None
-    return Access(access.start, access.dims[-1:], (1,), (Dim(extents[0].size * row, True),))
+    return Access(access.start, access.dims[-1:], (1,), (Dim(extents[0].size * row, scalable),))
 
 
 def _padding(op: Op) -> Value | None:
@@ -134,6 +133,8 @@ def _provenance(term: Term, element: ScalarType) -> tuple[ScalarType, bool]:
             element = producer.attribute.operand if element.bits < 32 else element
         if producer.op in (Contract, Reduce):
             summed = True
+            if producer.op is Contract and element.bits < producer.attribute.element.bits:
+                element = producer.attribute.element
         elif len(pending) < _LOOK_BACK:
             pending += producer.children
     return element, summed

@@ -85,7 +85,9 @@ ABSORBING = [
 def _as_product(r: Reduction, o: Operation, m: Limits) -> Answer:
     require(r.shape and not r.depth.scalable, "a vector result and a fixed depth")
     factor = Factor(o.result, (True,) * len(r.shape))
-    return dict(c=Product(o.result, factor, factor, r.depth.size, r.shape, masked=bool(m.items)))
+    return dict(
+        c=Product(o.result, factor, factor, r.depth.size, r.shape, position=r.position, masked=bool(m.items))
+    )
 
 
 _SUMMED = Reduce(r, Binary(o, a, b), acc, Box(m)) >> Contract(c, a, b, acc, Box(m), ALL)

@@ -23,7 +23,7 @@ def _require_matrix(access: Access) -> None:
 
 
 def _transfer(t: Window, a: Access, padding: Scalar) -> Answer:
-    require(t.rows is not None and not t.group, "a tile")
+    require(t.type.is_tile and not t.group, "a tile")
     require(not any(isinstance(symbol, Counter) for symbol in unknowns(t.origin)), "no enclosing slice loop")
     _require_matrix(a)
     upright, turned = (tile_layout(t.side, vertical) for vertical in (False, True))

@@ -145,6 +145,7 @@ def view_merged(v: Window, m: Merging) -> Answer:
     dim, inner = m
     at = v.origin[dim]
     unbounded = [v.segment, v.rows]
+    require(v.rows is None or v.columns[dim] % inner == 0, "a tile whose columns stay evenly spaced")
     whole = all(factor % inner == 0 for _, factor in at.terms)
     require(
         whole and all(step[dim] % inner == 0 for step in unbounded if step), "whole rows for each segment"

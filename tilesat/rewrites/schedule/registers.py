@@ -244,24 +244,11 @@ def _grained(move: Move) -> VectorType:
     return register_type(Dim(move.type.dims[0].size // move.grain, True), integer(element.bits * move.grain))
 
 
-def _fixed_shuffle(frame: Frame, move: Move, first: Value, second: Value) -> Value:
-    """Whole halves move as 64-bit lanes, or LLVM would copy a register and insert into it."""
-    lanes, element = move.lanes, move.type.element
-    half = len(lanes) // 2
-    halves = [start // half for start in lanes[::half]] if half > 1 and half * element.bits == 64 else []
-    if first.type != move.type or lanes != tuple(n * half + k for n in halves for k in range(half)):
-        return shuffle(frame, first, second, lanes)
-    pair = register_type(Dim(2), I64)
-    return recast(
-        frame, shuffle(frame, recast(frame, first, pair), recast(frame, second, pair), halves), move.type
-    )
-
-
 @lowers(machine.Shuffle)
 def _shuffle(frame: Frame, move: Move, first: Value, second: Value) -> Value:
     kind, type_, code = move.kind, move.type, frame.code
     if not type_.scalable:
-        return _fixed_shuffle(frame, move, first, second)
+        return shuffle(frame, first, second, move.lanes)
     if kind == "interleave":
         return code.value("vector.interleave", [first, second], type_)
     if kind == "deinterleave":

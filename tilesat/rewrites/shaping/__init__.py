@@ -10,6 +10,7 @@ from tilesat.rewrites.shaping.linalg import tile_linalg
 from tilesat.rewrites.shaping.overlap import Overlap, guard
 from tilesat.rewrites.shaping.packing import pack_operands
 from tilesat.rewrites.shaping.peeling import peel_reductions
+from tilesat.rewrites.shaping.raising import raise_outer_products
 from tilesat.rewrites.shaping.relaxing import relax_masks
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
@@ -43,6 +44,7 @@ def candidates(function: Op, target: Target, fp: str) -> list[Op]:
         clean_up(shaped)
     _apply(
         shaped,
+        lambda: raise_outer_products(shaped, fp),
         lambda: sink_zero_points(shaped),
         lambda: separate_interior(shaped),
         lambda: tile_linalg(shaped, scratch, target, fp),

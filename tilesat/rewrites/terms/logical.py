@@ -112,12 +112,13 @@ class Product(NamedTuple):
 
 
 class Reduction(NamedTuple):
-    """A fold by `operation`, in any order. The result's `shape` and `masked` only guide the search."""
+    """A fold by `operation`, in any order. The rest guides the search, as in a `Product`."""
 
     operation: Operation
     depth: Dim
     shape: tuple[Dim, ...]
     masked: bool = False
+    position: int = 0
 
     def __repr__(self) -> str:
         return f"{self.operation} depth {self.depth}"

@@ -1,0 +1,52 @@
+"""An added product of two broadcasts is an outer product: it becomes a reduction of depth one."""
+
+from tilesat.ir.core import Op, Value
+from tilesat.ir.types import Dim, VectorType
+from tilesat.rewrites.shaping.code import Code
+from tilesat.rewrites.shaping.editing import rewrite
+
+_VIEWS = ("vector.transpose", "vector.shape_cast", "vector.extract")
+_PRODUCTS = {"arith.addi": "arith.muli", "arith.addf": "arith.mulf"}
+
+
+def _is_broadcast(value: Value) -> bool:
+    op = value.op
+    while op is not None and (op.name in _VIEWS or op.name.startswith("arith.ext")):
+        op = op.operands[0].op
+    if op is not None and op.name == "vector.broadcast":
+        return isinstance(op.operands[0].type, VectorType)
+    return op is not None and op.name == "vector.transfer_read" and None in op.attrs["permutation_map"].picks
+
+
+def _raised(code: Code, added: Value, acc: Value, name: str) -> Value | None:
+    views, product = list[Op](), added.op
+    while product is not None and product.name in _VIEWS:
+        views.insert(0, product)
+        product = product.operands[0].op
+    if product is None or product.name != name or not all(map(_is_broadcast, product.operands)):
+        return None
+    dims, factors = acc.vector.dims, []
+    for factor in product.operands:
+        for view in views:
+            code.block.ops.append(view.clone({view.operands[0]: factor}))
+            factor = code.block.ops[-1].result
+        factors.append(code.reshape(factor, [*dims, Dim(1)]))
+    terms = code.value(name, factors, factors[0].type, **product.attrs)
+    return code.value(
+        "vector.multi_reduction", [terms, acc], acc.type, kind="add", reduction_dims=(len(dims),)
+    )
+
+
+def raise_outer_products(function: Op, fp: str) -> bool:
+    def raise_(op: Op, code: Code) -> list[Value] | None:
+        if op.name not in _PRODUCTS or not isinstance(op.result.type, VectorType) or op.result.type.rank < 2:
+            return None
+        if op.result.type.element.is_float and fp == "exact":
+            return None  # The product must be rounded first, which no outer product does.
+        first, second = op.operands
+        total = _raised(code, first, second, _PRODUCTS[op.name]) or _raised(
+            code, second, first, _PRODUCTS[op.name]
+        )
+        return total and [total]
+
+    return rewrite(function, raise_)
