@@ -9,6 +9,7 @@ from tilesat.fuzz.programs import Program
 from tilesat.fuzz.simulation import Reference
 from tilesat.ir import verify
 from tilesat.rewrites.definition import Rule
+from tilesat.sim.equivalence import MiscompileError
 from tilesat.toolchain import Executable, mlir_opt
 
 
@@ -33,18 +34,20 @@ def program_fault(program: Program, setup: Setup, emulate: bool = False) -> Faul
     """With `emulate`, the program is also validated, given to `mlir-opt`, and run under QEMU."""
     references = references_of(program)
     try:
-        result = compiled(program, setup)
+        result = compiled(program, setup, validate=emulate)
         verify(result.module)
         for reference in references:
             if difference := reference.simulated(result.module):
                 return Fault("wrong result", difference, reference.case)
         if emulate:
-            str(compiled(program, setup, validate=True).report)
+            str(result.report)
             mlir_opt(result.emit("mlir"))
             executable = Executable(result.emit("obj"), result.module)
             for reference in references:
                 if difference := reference.emulated(executable):
                     return Fault("wrong result under QEMU", difference, reference.case)
+    except MiscompileError as error:
+        return Fault("wrong result", error.message)
     except Exception as error:
         return Fault.of(error)
     return None

@@ -23,11 +23,12 @@ from tilesat.fuzz.instances.choices import Logical
 from tilesat.fuzz.numbers import Kind, precision, smallest_normal
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import I1
+from tilesat.rewrites.algebra.symbols import Measure
 from tilesat.rewrites.definition import Rule, attribute_variables
 from tilesat.rewrites.egraph import Firing
 from tilesat.rewrites.saturate import Budget, saturate
 from tilesat.rewrites.terms.language import Term, Var, subpatterns
-from tilesat.rewrites.terms.logical import Read
+from tilesat.rewrites.terms.logical import ALL, Read
 
 VSCALES = (1, 2, 1, 2, 4, 2, 1, 8)
 KINDS: tuple[Kind, ...] = ("whole", "random", "edges", "whole edges")
@@ -115,62 +116,46 @@ def _licence(rule: Rule, left: Evaluator, right: Evaluator) -> str | None:
     return None
 
 
-def _readable(evaluator: Evaluator, left: Term) -> Any:
-    """What the left side read, and all else that its reads' masks allow."""
+def _overreads(first: Evaluator, second: Evaluator, left: Term) -> bool:
+    """Whether the right side reads what the left neither read nor has a mask that allows."""
+    fetched = dict(second.fetched)
     for term in subpatterns(left):
         if isinstance(term, Term) and term.op is Read:
-            points = grid(tuple(extent.at(evaluator.vscale) for extent in term.attribute.extents))
-            evaluator.load(
-                term.attribute.start,
-                offsets(evaluator, term.attribute, points),
-                evaluator.at(term.children[0], points, I1),
-            )
-    return np.concatenate([[0], *evaluator.fetched])
+            access, (mask,) = term.attribute, term.children
+            if mask is ALL:  # a leaf, which stands for any term
+                fetched.pop(access.start.memref, None)
+            else:
+                points = grid(tuple(extent.at(first.vscale) for extent in access.extents))
+                first.load(access.start, offsets(first, access, points), first.at(mask, points, I1))
+    return not all(
+        np.isin(np.concatenate(addresses), np.concatenate([addresses[0][:0], *first.fetched[memref]])).all()
+        for memref, addresses in fetched.items()
+    )
 
 
-def _overreads(first: Evaluator, second: Evaluator, left: Term, owned: Sequence[int]) -> bool:
-    """Leaves stand for any term, so only the memory of the pattern's own reads counts."""
-    fetched = np.concatenate([[0], *second.fetched])
-    fetched = fetched[np.isin(fetched + (1 << 39) >> 40, owned)]
-    return bool(len(fetched)) and not np.isin(fetched, _readable(first, left)).all()
+def _suitable(kind: Kind, rule: Rule) -> Kind:
+    """Sums near the largest float overflow in some orders only."""
+    if rule.rounding == "same" or not kind.endswith("edges"):
+        return kind
+    return "whole" if rule.rounding == "finite" else "whole edges"
 
 
 def _disagreement(example: Example, right: Term) -> str | None:
-    (instance, vscale, kind, seed), rule = example, example.instance.rule
-    if rule.rounding != "same":  # Sums near the largest float overflow in some orders only.
-        kind = (
-            "whole"
-            if rule.rounding == "finite" and kind.endswith("edges")
-            else "whole edges"
-            if kind == "edges"
-            else kind
-        )
-    world, where = World(vscale, seed, kind), _where(example)
+    instance, rule = example.instance, example.instance.rule
+    world, where = World(example.vscale, example.seed, _suitable(example.kind, rule)), _where(example)
     first, second = Evaluator(world), Evaluator(world)
     want = evaluate(first, instance.left, where)
     try:
         got = evaluate(second, right, where)
     except IllFormedError as error:
         return f"the right side {error.message}"
-    tolerance = _tolerance(rule, kind, first, second)
-    if (found := difference(want, got, tolerance)) and "poison" not in first.notes:
-        if where and found.startswith("lane ["):
-            lane, _, rest = found.removeprefix("lane [").partition("]")
-            found = f"element {where[0][:, int(lane)].tolist()}{rest}"
-        unknowns = "".join(
-            f", with {symbol} = {number}"
-            for symbol, number in first.unknowns.items()
-            if "stride" not in repr(symbol)
+    tolerance = _tolerance(rule, world.kind, first, second)
+    if (found := difference(want, got, tolerance, where)) and "poison" not in first.notes:
+        known = (
+            f", with {x} = {number}" for x, number in first.unknowns.items() if not isinstance(x, Measure)
         )
-        return f"{found}{f' to within {tolerance:.2g}' if tolerance else ''}{unknowns}"
-    accesses = [x for x in instance.bindings.values() if hasattr(x, "start") or hasattr(x, "address")]
-    starts = [getattr(x, "start", None) or x.address for x in accesses]
-    if _overreads(
-        first,
-        second,
-        instance.left,
-        [world.draw(start.memref) for start in starts if hasattr(start, "memref")],
-    ):
+        return f"{found}{f' to within {tolerance:.2g}' if tolerance else ''}{''.join(known)}"
+    if _overreads(first, second, instance.left):
         return "the right side reads memory that the left side's masks rule out"
     return _licence(rule, first, second)
 

@@ -21,29 +21,29 @@ from tilesat.rewrites.egraph import EGraph, Node
 from tilesat.rewrites.extract.problem import problem_of
 from tilesat.rewrites.optimize import Optimized
 from tilesat.rewrites.terms.language import Term
-from tilesat.rewrites.terms.logical import Offer
+from tilesat.rewrites.terms.logical import Carried, Offer
 
 _EXTRACTIONS = 2
 _MOST_CLASSES = 400
 
 
 def _representatives(graph: EGraph) -> dict[int, Term]:
-    """A term for each class: the input's own, or else a logical one, whose value takes the fewest steps."""
-    terms = {c: term for term, c in reversed(graph.class_of.items())}
+    """A shallow term for each class, logical where it can be. Only a loop's next value closes a cycle."""
+    terms: dict[int, Term] = {}
+    chosen: dict[int, Node] = {}
     for machine in (False, True):
         waiting = defaultdict[int, list[tuple[int, Node]]](list)
-        pending = [
-            (c, node)
-            for c, nodes in enumerate(graph.classes)
-            for node in nodes
-            if machine or not node.op.cost
-        ]
+        pending = [(c, x) for c, nodes in enumerate(graph.classes) for x in nodes if machine or not x.op.cost]
+        pending.sort(key=lambda entry: len(entry[1].children))
         for c, node in pending:
-            if (absent := next((child for child in node.children if child not in terms), None)) is not None:
+            needs = node.children[:1] if node.op is Carried else node.children
+            if (absent := next((child for child in needs if child not in terms), None)) is not None:
                 waiting[absent].append((c, node))
             elif c not in terms:
-                terms[c] = Term(node.op, node.attribute, tuple(terms[child] for child in node.children))
+                terms[c], chosen[c] = Term(node.op, node.attribute, ()), node
                 pending += waiting.pop(c, ())
+    for c, node in chosen.items():
+        terms[c].children = tuple(terms[child] for child in node.children)
     return terms
 
 
@@ -65,7 +65,8 @@ class _Values:
         try:
             values = [evaluate(evaluator, term, where) for term in (first, second)]
         except IllFormedError as error:
-            return f"a term {error.message}"
+            # A splat has any rank, so its class holds logical terms of several.
+            return None if first.op in AT_POINTS else f"a term {error.message}"
         except TooLargeError:
             return None
         return (

@@ -45,7 +45,9 @@ def _settled(stores: Stores) -> Stores:
     return Stores(addresses[order][fresh], values[order][fresh])
 
 
-def difference(left: Any, right: Any, tolerance: float | None = None) -> str | None:
+def difference(
+    left: Any, right: Any, tolerance: float | None = None, where: Where | None = None
+) -> str | None:
     """How two values differ. NaNs are alike, and with any `tolerance` so are the two zeros."""
     if type(left) is not type(right):
         return f"a {type(right).__name__} stands for a {type(left).__name__}"
@@ -70,4 +72,5 @@ def difference(left: Any, right: Any, tolerance: float | None = None) -> str | N
     if not wrong.any():
         return None
     lane = tuple(np.argwhere(wrong)[0].tolist())
-    return f"lane {list(lane)} is {got[lane]!s}, but should be {want[lane]!s}"
+    place = f"element {where[0][:, lane[0]].tolist()}" if where else f"lane {list(lane)}"
+    return f"{place} is {got[lane]!s}, but should be {want[lane]!s}"

@@ -7,7 +7,7 @@ import numpy as np
 from tilesat.fuzz.evaluation.arithmetic import elementwise, note_sum, simulated
 from tilesat.fuzz.evaluation.logical import folded, grid, within
 from tilesat.fuzz.evaluation.world import WHOLE, Evaluator, expect, means
-from tilesat.ir.linear import Linear
+from tilesat.ir.linear import VSCALE, Linear
 from tilesat.ir.types import BF16, F16, F32, I1, I8, I16, Dim, VectorType
 from tilesat.rewrites.algebra.limits import Predicate
 from tilesat.rewrites.algebra.routes import Move
@@ -55,6 +55,10 @@ def _view(e: Evaluator, window: Window, x: Term) -> Array:
     lanes = e.at(x, points_of(e, window), window.element)
     if window.rows is None:
         return lanes
+    columns = np.array(window.steps[window.group :]).reshape(
+        len(window.steps) - window.group, len(window.origin)
+    )
+    expect((columns[1:] == 2 * columns[:-1]).all(), "a tile whose columns are evenly spaced")
     tile = np.ascontiguousarray(lanes).reshape(window.side.at(e.vscale), -1)
     return tile.view(dtype_of(window.type.element)) if window.group else tile
 
@@ -223,6 +227,13 @@ def _mopa(e: Evaluator, instruction: Instruction, *operands: Term) -> Array:
     return note_sum(e, type_.element, ways, ways == 1, total, acc, a, b)
 
 
+@means(WHOLE, dialect.Outer)
+def _outer(e: Evaluator, type_: VectorType, *operands: Term) -> Array:
+    a, b = (e.value(x, VectorType(type_.dims[:1], type_.element)) for x in operands)
+    expect(type_.is_tile and type_.element.is_float, "a tile of floats")
+    return elementwise(e, Operation.arith("mulf", type_.element), np.broadcast_arrays(a[:, None], b))
+
+
 @means(WHOLE, machine.Zero)
 def _zero(e: Evaluator, type_: VectorType) -> Array:
     expect(type_.is_tile, "a tile")
@@ -276,6 +287,8 @@ def stacked(e: Evaluator, cut: Cut, line: Callable[[], Array]) -> Array:
 
 
 def _lane(e: Evaluator, lane: Lane, x: Term) -> Array:
+    moving = [symbol for at in lane.window.origin for symbol in at.symbols if symbol is not VSCALE]
+    expect(not moving, "a window that is the same in every turn and arm")
     value: Array = e.value(x, None if lane.window.rows else lane.window.type)
     return value
 

@@ -1,5 +1,6 @@
 """What a term's value depends on, and what its evaluation notes along the way."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from random import Random
@@ -83,7 +84,7 @@ class Evaluator:
         self.turns: dict[object, int] = {}  # of the enclosing loops
         self.unknowns: dict[Symbol, int] = {}
         self.asked: dict[Term, tuple[Array, ScalarType]] = {}  # where each logical term was first wanted
-        self.fetched: list[Array] = []
+        self.fetched = defaultdict[Value, list[Array]](list)  # the addresses read in each memref
         self.notes: set[str] = set()  # of: poison, inexact, ordered, open, bf16
         self.reach, self.roundings, self.narrowest = 0.0, 0, F64
         self.work = 0
@@ -189,7 +190,11 @@ class Evaluator:
 
     def load(self, start: Address, offsets: Array, mask: Array) -> Array:
         addresses = self.address(start) + offsets
-        self.fetched.append(addresses[mask])
+        self.fetched[start.memref].append(addresses[mask])
+        for symbol in (symbol for index in start.indices for symbol in index.symbols):
+            if isinstance(symbol, Counter) and symbol.hazard and start.memref in symbol.hazard.memrefs:
+                own = isinstance(symbol.hazard.own, tuple) and symbol.hazard.own[0] is start.memref
+                expect(own, "memory that its loop does not overwrite through another memref")
         data = self.world.data(start.state, element_of(start.memref.type), addresses)
         return np.where(mask, data, np.zeros_like(data))
 

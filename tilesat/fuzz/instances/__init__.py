@@ -6,7 +6,6 @@ so the search climbs through a rule's guards one by one.
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -19,14 +18,14 @@ from tilesat.ir.linear import ZERO
 from tilesat.ir.types import I1, I8, Dim, MemRefType, Strided, VectorType
 from tilesat.rewrites.algebra.access import Access, Address
 from tilesat.rewrites.algebra.windows import full_lanes
-from tilesat.rewrites.definition import Rule, Unmet
+from tilesat.rewrites.definition import UNPRUNED, Rule, Unmet
 from tilesat.rewrites.terms.language import Term, Var, subpatterns
 from tilesat.rewrites.terms.logical import ALL, AND, Binary, Box, Offer, Operation, Read, Scalar, Splat, View
 from tilesat.rewrites.terms.machine import Store
 from tilesat.targets import TARGETS, Target
 
 _FIRES = ""
-_MOST_DRAWS, _ENOUGH_FIRINGS = 30_000, 60
+_MOST_DRAWS, _DRAWS_AFTER_FIRING = 30_000, 1_500
 _CHANGES = (1.0, 0.5, 0.25, 0.1, 0.05)
 
 
@@ -50,7 +49,8 @@ def targets_of(rule: Rule) -> list[Target]:
     """A rule that needs what no target has is tried on the richest one, with that added."""
     richest = TARGETS["sme2"]
     able = [target for target in TARGETS.values() if rule.needs <= target.features]
-    return able or [richest._replace(features=richest.features | rule.needs)]
+    able = able or [richest._replace(features=richest.features | rule.needs)]
+    return able + [target._replace(features=target.features | {UNPRUNED}) for target in able]
 
 
 class _Filler:
@@ -145,16 +145,25 @@ class Search:
         self.rule, self.targets = rule, targets_of(rule)
         self.refusals, random = Counter[str](), Random(seed)
         tapes: dict[str, list[Tape]] = {}
-        for _ in range(_MOST_DRAWS if can_draw(rule) else 0):
+        seen, left = set[object](), _MOST_DRAWS if can_draw(rule) else 0
+        while (left := left - 1) > 0:
             tape = Tape()
             if tapes and random.random() < 0.8:
                 (outcome,) = random.choices(list(tapes), [self.refusals[x] ** -1 for x in tapes])
-                tape = _varied(random, random.choice(tapes[outcome]), random.choice(_CHANGES[1:]))
-            filler, _, outcome = self._attempt(random, tape)
+                outcome = _FIRES if _FIRES in tapes and random.random() < 0.6 else outcome
+                tape = _varied(random, random.choice(tapes[outcome]), random.choice(_CHANGES[2:]))
+            filler, sort, outcome = self._attempt(random, tape)
             self.refusals[outcome] += 1
+            if outcome == _FIRES:
+                # Only news is kept, or the easiest kind of firing would crowd the others out.
+                element, before = sort and sort.element.name, len(seen)
+                seen.update(
+                    (element, pick) for pick in filler.choices.picked if pick[0] in ("", *rule.inputs)
+                )
+                left = min(left, _DRAWS_AFTER_FIRING)
+                if len(seen) == before:
+                    continue
             tapes.setdefault(outcome, []).append(filler.choices.tape)
-            if self.refusals[_FIRES] >= _ENOUGH_FIRINGS:
-                break
         self.corpus = tapes.get(_FIRES, [])
 
     def _attempt(self, random: Random, tape: Tape) -> tuple[_Filler, Sort, str]:
@@ -204,8 +213,3 @@ class Search:
 
 def _varied(random: Random, tape: Tape, share: float) -> Tape:
     return {key: number for key, number in tape.items() if random.random() >= share}
-
-
-@lru_cache(maxsize=8)
-def search_for(rule: Rule, seed: int = 0) -> Search:
-    return Search(rule, seed)

@@ -1,6 +1,7 @@
 """Draws indices, windows, limits, accesses and operations. Most are shaped as instructions' are."""
 
 from tilesat.fuzz.instances.choices import Choices, fit
+from tilesat.ir.core import Value
 from tilesat.ir.linear import VSCALE, ZERO, Linear
 from tilesat.ir.numbers import to_bits
 from tilesat.ir.types import (
@@ -22,7 +23,7 @@ from tilesat.ir.types import (
 )
 from tilesat.rewrites.algebra.access import Access, Address
 from tilesat.rewrites.algebra.limits import NOWHERE, Limit, Limits
-from tilesat.rewrites.algebra.symbols import Clamped, Counter, Place, Point
+from tilesat.rewrites.algebra.symbols import Clamped, Counter, Hazard, Place, Point
 from tilesat.rewrites.algebra.windows import Indexing, Layout, Step, Window, full_lanes, run, times, unit
 from tilesat.rewrites.terms.logical import Operation, Scalar
 
@@ -34,6 +35,14 @@ FOLDS = {
 }
 PARTIAL = "shli shrsi shrui divsi divui remsi remui ceildivsi ceildivui floordivsi".split()
 START, END = Point(1, Place()), Point(2, Place())
+
+
+class _AllMemory(frozenset[Value]):
+    def __contains__(self, _: object) -> bool:
+        return True
+
+
+_OVERWRITING = Hazard(_AllMemory(), (None,))
 
 
 def dim(c: Choices, label: str, sizes: tuple[int, ...] = (4, 2, 8, 1, 3, 16, 4, 8, 6)) -> Dim:
@@ -66,8 +75,9 @@ def form(c: Choices, label: str, side: int = 4) -> Linear:
     span = Dim(
         c.pick("span", (side, side, side, 2, 4, 3, 16)), c.target.scalable and not c.chance("fixed span", 4)
     )
+    counter = Counter(span, hazard=_OVERWRITING if "origin" in label and c.chance("overwrites", 4) else None)
     clamped = Clamped(Linear.of(value), Linear.extent(span) - 1, value.serial)
-    symbol = {"value": value, "counter": Counter(span), "clamped": clamped}[kind]
+    symbol = {"value": value, "counter": counter, "clamped": clamped}[kind]
     return at + Linear.of(symbol, c.pick(f"{label} factor", (1, 1, 1, 1, 2, 4, -1)))  # type: ignore[arg-type]
 
 
@@ -82,8 +92,11 @@ def layout(c: Choices, rank: int, count: Dim, label: str = "") -> Layout:
     steps, turns = [], c.pick(f"{label}turns", (0, 0, 1, 1, 2))
     total = count.size.bit_length() - (not count.scalable)
     corners = [c.pick(f"{label}corner{turn}", range(total + 1)) for turn in range(turns)]
+    sizes = extents(c, rank) if c.chance(f"{label}row-major", 3) else None
     for bit in range(total):
-        if bit in corners:
+        if sizes and along and reach[along] >= sizes[along].size:
+            along -= 1
+        elif bit in corners and not sizes:
             along = c.pick(f"{label}along{corners.index(bit)}", [*range(rank), None])
         steps.append((0,) * rank if along is None else unit(rank, along, reach[along]))
         if along is not None:
@@ -116,6 +129,8 @@ def window(c: Choices, rank: int, type_: VectorType) -> Window:
 
 
 def _bound(c: Choices, label: str) -> Linear:
+    if c.chance(f"{label} unknown", 3):
+        return Linear.of(c.value(c.pick(f"{label} name", "nm"), INDEX))
     return form(c, label) + c.pick(f"{label} size", (3, 0, 1, 2, 4, 8, 70))
 
 

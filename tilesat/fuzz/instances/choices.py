@@ -40,6 +40,7 @@ class Choices:
     def __init__(self, random: Random, given: Tape, targets: Sequence[Target]) -> None:
         self.random, self.given, self.tape = random, given, Tape()
         self.scope, self.values, self.counters = "", dict[tuple[str, Type], Value](), list[Counter]()
+        self.picked: list[tuple[str, str, int]] = []
         self.target = self.pick("target", targets)
         self.agreement = self.pick("agreement", (8, 7, 6, 4))
 
@@ -53,6 +54,7 @@ class Choices:
         number = self._number((self.scope, label))
         if self.scope:
             number = self._number(("", label)) if number % 8 < self.agreement else number // 8
+        self.picked.append((self.scope, label, number % len(options)))
         return options[number % len(options)]
 
     def chance(self, label: str, one_in: int = 2) -> bool:

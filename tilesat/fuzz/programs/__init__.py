@@ -10,6 +10,8 @@ from tilesat.fuzz.numbers import Kind, numbers
 from tilesat.fuzz.programs import machine  # noqa: F401  (for its producers)
 from tilesat.fuzz.programs.control import function
 from tilesat.fuzz.programs.draft import Draft, Memory, is_passable
+from tilesat.fuzz.tile_ops import ELEMENTS
+from tilesat.fuzz.tile_programs import program_arguments, tile_program
 from tilesat.ir import parse, to_text
 from tilesat.ir.attributes import UNIT
 from tilesat.ir.core import Block, Op, Value
@@ -64,7 +66,7 @@ def _case(d: Draft, vscale: int, apart: Sequence[Value], largest: bool) -> Case:
         else:
             shape = value.type.shape(vscale) if isinstance(value.type, VectorType) else ()
             strides = np.empty(shape, np.int8).strides
-        shared = overlapping and isinstance(given, Memory) and value not in apart
+        shared = overlapping and isinstance(given, Memory) and value not in (*apart, *d.apart)
         owner, offset = (element, d.pick(0, 0, 1, 2, 5)) if shared else (value, 0)
         end = offset + 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
         lengths[owner], elements[owner] = max(end, lengths.get(owner, 0)), element
@@ -96,9 +98,23 @@ def finish(d: Draft, fp: str) -> Program:
     return Program(text, d.target.name, fp, d.whole, d.random.getrandbits(16), cases)
 
 
+def _crowded(random: Random, target: str, fp: str, size: int) -> Program:
+    """One of the allocator's programs, which keep more tiles live than ZA holds."""
+    elements, seed = random.sample(ELEMENTS, random.randint(1, 2)), random.getrandbits(16)
+    text = tile_program(random, random.randint(size, 4 * size), elements, live=random.randint(2, 7))
+    cases = []
+    for vscale in (2, 1):
+        arrays = [x for x in program_arguments(text, seed + vscale) if isinstance(x, np.ndarray)]
+        windows = (Window(n, 0, array.shape, array.strides) for n, array in enumerate(arrays))
+        cases.append(Case(ENTRY, vscale, tuple(arrays), (seed + vscale, *windows)))
+    return Program(text.replace("@main", f"@{ENTRY}"), target, fp, False, seed, tuple(cases))
+
+
 def program(random: Random, target: str | None = None, fp: str | None = None, size: int = 6) -> Program:
     """A program for the target and mode, or for random ones. `size` bounds its compound expressions."""
     target, fp = target or random.choice(list(TARGETS)), fp or random.choice(["exact", "fast"])
+    if TARGETS[target].has("sme") and random.random() < 0.2:
+        return _crowded(random, target, fp, size)
     d = begin(random, target, fp, random.randint(1, size))
     d.statement()
     while d.fuel > 0 and d.chance(0.7):

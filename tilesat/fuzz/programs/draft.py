@@ -83,6 +83,7 @@ class Draft(Builder):
         super().__init__()
         self.random, self.target, self.vscale, self.whole, self.fuel = random, target, vscale, whole, fuel
         self.parameters: dict[Value, Memory | Sequence[int] | None] = {}  # with what each may be given
+        self.apart: list[Value] = []  # memrefs that must overlap no other
         self.callees: list[Op] = []
         self.vectors: list[Value] = []
         self.counters: list[Index] = []

@@ -82,7 +82,7 @@ def _binary(d: Draft, type_: VectorType) -> Value:
     if type_.element == I1:
         return d.arith(d.pick("andi", "andi", "ori", "xori"), first, d.vector(type_))
     if type_.element.is_float:
-        name = d.pick(*_FLOAT_OPS, "addf" if d.whole else "divf")
+        name = d.pick(*_FLOAT_OPS, d.pick("maxnumf", "minnumf") if d.whole else "divf")
         flags = {"fastmath": frozenset({"contract"})} if d.whole and d.chance(0.3) else {}
         return d.value(f"arith.{name}", [first, d.vector(type_)], type_, **flags)
     if d.chance(0.15):
@@ -124,6 +124,11 @@ def _conversion(d: Draft, type_: VectorType) -> Value | None:
         if d.whole:
             source = d.arith("andi", source, d.constant(1, source.type))
         return d.value(d.pick("arith.sitofp", "arith.uitofp"), [source], type_)
+    if element in INTEGERS and d.chance(0.15):
+        floats = d.vector(type_.of(d.pick(*FLOATS)))
+        size, limit = d.value("math.absf", [floats], floats.type), d.constant(100, floats.type)
+        fits = d.value("arith.cmpf", [size, limit], type_.of(I1), predicate="olt")
+        return d.value("arith.fptosi", [d.arith("select", fits, floats, limit)], type_)
     other = d.pick(*(FLOATS if element.is_float else (*INTEGERS, I1, INDEX)))
     if other == element or (other.bits == element.bits and element.is_float):
         return None

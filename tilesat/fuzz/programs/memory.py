@@ -24,7 +24,7 @@ from tilesat.ir.types import (
 _ROOM = 40  # for the indices into a new memref
 
 
-def _argument(d: Draft, element: ScalarType, shape: Sequence[int], unit_stride: bool) -> Memory:
+def argument(d: Draft, element: ScalarType, shape: Sequence[int], unit_stride: bool = False) -> Memory:
     strided, dynamic = d.chance(0.3), d.pick(0.0, 0.5, 1.0)
     strides, span = list[int](), d.pick(1, 1, 2, 2, 3) if strided and not unit_stride else 1
     for size in reversed(shape):
@@ -59,6 +59,14 @@ def _subview(d: Draft, element: ScalarType, shape: Sequence[int], unit_stride: b
     return Memory(view, tuple(shape), tuple(s * step for s, step in zip(whole.strides, steps, strict=True)))
 
 
+def _local(d: Draft, element: ScalarType, shape: Sequence[int], _: bool) -> Memory:
+    """A copy of an argument on the stack."""
+    type_ = MemRefType(tuple(shape), element)
+    local = d.value("memref.alloca", [(), ()], type_)
+    d.op("memref.copy", [argument(d, element, shape).value, local])
+    return Memory(local, tuple(shape), tuple(stride or 0 for stride in type_.strides))
+
+
 def place(
     d: Draft, element: ScalarType, spans: Sequence[int], unit_stride: bool = False
 ) -> tuple[Memory, list[Value]]:
@@ -77,7 +85,8 @@ def place(
         return memory, [d.index(size - span).value for size, span in zip(memory.shape, spans, strict=True)]
     indices = [d.index(_ROOM if dim == 0 or d.chance(0.5) else 3) for dim in range(len(spans))]
     shape = [index.most + span + d.pick(0, 0, 0, 2) for index, span in zip(indices, spans, strict=True)]
-    memory = (_subview if spans and d.chance(0.12) else _argument)(d, element, shape, unit_stride)
+    make = d.pick(_subview, _subview, _subview, _local) if spans and d.chance(0.15) else argument
+    memory = make(d, element, shape, unit_stride)
     d.memories.append(memory)
     return memory, [index.value for index in indices]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tilesat.fuzz.programs.draft import FLOATS, INTEGERS, PRODUCERS, STATEMENTS, Draft, among
 from tilesat.fuzz.programs.elementwise import extended
-from tilesat.fuzz.programs.memory import place, read, site_for, write
+from tilesat.fuzz.programs.memory import argument, place, read, site_for, write
 from tilesat.fuzz.programs.shapes import permuted
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.core import Op, Value
@@ -178,9 +178,21 @@ def _scalar_sum(d: Draft) -> Op:
 
 
 @among(STATEMENTS, 5)
-def update_in_place(d: Draft) -> bool:
+def _update_in_place(d: Draft) -> bool:
     type_ = d.type(d.pick(I32, F32, d.element()))
     site = site_for(d, type_)
     d.vectors.append(old := read(d, type_, site))
     new = accumulated(d, old) if d.chance(0.6) else d.vector(type_)
     return write(d, new, site)
+
+
+@among(STATEMENTS)
+def _matrix_product(d: Draft) -> Op | None:
+    element = d.pick(I32, F32) if d.whole else I32
+    if d.loop_ends or d.chance(0.7):
+        return None
+    source, (m, n, k) = _source(d, element), (d.pick(1, 2, 3, 5, 9, 17) for _ in "mnk")
+    a, b, c = (argument(d, *x).value for x in ((source, (m, k)), (source, (k, n)), (element, (m, n))))
+    d.apart.append(c)  # An output that overlaps an input is undefined.
+    cast = {"cast": "cast_unsigned"} if not element.is_float and d.chance(0.3) else {}
+    return d.op("linalg.matmul", [[a, b], [c]], **cast)

@@ -181,6 +181,21 @@ def _packed(code: Code, slots: Slots, op: Op) -> Results:
     return [get(code, lanes, value.vector)] if loads else []
 
 
+def _by_register(code: Code, op: Op, dim: Dim) -> Results:
+    """LLVM takes a scalable gather or scatter only with a power of two of lanes."""
+    lanes, results = Dim(dim.size & -dim.size, True), [code.constant(0, x.type) for x in op.results]
+    for start in range(0, dim.size, lanes.size):
+        parts = {
+            x: code.value("vector.scalable.extract", [x], VectorType((lanes,), x.vector.element), pos=start)
+            for x in filter(_is_vector, op.operands)
+        }
+        code.block.ops.append(copy := op.clone(parts))
+        for part in copy.results:
+            part.type = VectorType((lanes,), part.vector.element)
+            results = [code.value("vector.scalable.insert", [part, results[0]], op.result.type, pos=start)]
+    return results
+
+
 def _indexed(code: Code, op: Op) -> Results:
     base, offsets, lanes, mask, value = op.operands[0], op.operands[1:-3], *op.operands[-3:]
     lanes = code.convert(lanes, None if lanes.vector.element.bits == 64 else Cast("arith.extsi", I64))
@@ -260,7 +275,8 @@ def _expand(slots: Slots, target: Target, compact: bool, op: Op, code: Code) -> 
     if name in _BY_ROW and len(dims) > 1:
         return _by_row(code, slots, op, dims[:-1])
     if name in ("vector.gather", "vector.scatter"):
-        return _indexed(code, op)
+        odd = dims[0].scalable and dims[0].size.bit_count() > 1
+        return _by_register(code, op, dims[0]) if odd else _indexed(code, op)
     if name in ("vector.expandload", "vector.compressstore"):
         return _packed(code, slots, op)
     if name == "vector.shape_cast" and (compact or reshape_groups(dims_of(op.operands[0]), dims) is None):
