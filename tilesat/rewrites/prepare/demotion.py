@@ -6,7 +6,8 @@ from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.types import VectorType
 from tilesat.rewrites.encode.context import positions
 from tilesat.rewrites.encode.function import meaning_of
-from tilesat.rewrites.prepare.expansions import extract, reshape_in_memory
+from tilesat.rewrites.prepare.expansions import reshape_in_memory
+from tilesat.rewrites.prepare.parts import extract
 from tilesat.rewrites.prepare.slots import Slots, get, put, widened
 from tilesat.rewrites.shaping.code import Code
 
