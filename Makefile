@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench notebook clean
+.PHONY: demo test lint bench notebook refresh-notebooks clean
 
 demo: $(VENV)/has-core
 	$(BIN)/python -m bench.demo
@@ -21,6 +21,9 @@ bench: $(VENV)/has-core
 
 notebook: $(VENV)/has-notebook
 	$(BIN)/jupyter lab notebooks
+
+refresh-notebooks: $(VENV)/has-notebook
+	$(BIN)/python notebooks/refresh.py
 
 clean:
 	rm -rf $(VENV) build dist

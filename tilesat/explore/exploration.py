@@ -1,6 +1,5 @@
 """A kernel under one choice of target and rules, and all that can be asked of it."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from tilesat import compiler
 from tilesat.alloc.result import FunctionAllocation
+from tilesat.explore import assembly
 from tilesat.explore.display.answer import Answer, Page, Shown
 from tilesat.explore.display.blocks import Beside, Block, Code, Table
 from tilesat.explore.kernels import Kernel, Source
@@ -28,13 +28,11 @@ from tilesat.ir.core import functions
 from tilesat.ir.errors import TilesatError
 from tilesat.report import hot_loop
 from tilesat.rewrites.definition import Rule
-from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.selection import load_rules, settings_for, unknown
 from tilesat.sim import MAX_VSCALE
 
 Rules = Iterable[Rule | str | Path]  # rules, and files of them
-_DIRECTIVE = re.compile(r"^\s+\.\w.*\n", re.MULTILINE)
-_LEVELS = ("asm", "tiles", "mlir", "llvm", "shaped")
+_LEVELS = ("asm", "loop", "tiles", "mlir", "llvm", "shaped")
 
 
 def _loaded(rules: Rules) -> list[Rule]:
@@ -110,25 +108,27 @@ class Exploration(Answer):
         subject, rows = self.subject, []
         notation, terms = subject.notation, subject.optimized.encoded.context.terms
         for value, c in notation.values.items():
-            term = terms[value]
-            node = Node(term.op, term.attribute, tuple(subject.graph.class_of[x] for x in term.children))
+            node = notation.node_of(terms[value])
             became = mix_text(subject.mix(subject.own(c))) if c in subject.held else "part of its users"
             rows.append((f"{value} = {spell(notation.opened(node))}", value.type, became))
         return Shown(Table(("value", "type", "became"), rows, code="value"))
 
     def code(self, level: str = "asm") -> str:
-        """As asm, llvm or mlir; as `tiles`, after extraction; or as `shaped`, before it."""
+        """As asm, its hottest `loop`, llvm or mlir; as `tiles`, after extraction; or `shaped`, before it."""
         if level not in _LEVELS:
             raise TilesatError(f"the level is one of {', '.join(_LEVELS)}, not {level!r}")
         if level == "shaped":
             return to_text(self.subject.optimized.encoded.function)
         if level == "tiles":
             return to_text(functions(self.compiled.tiled)[self._position])
-        code = str(self.compiled.emit(level))
-        return _DIRECTIVE.sub("", code).expandtabs(4) if level == "asm" else code
+        if level not in ("asm", "loop"):
+            return str(self.compiled.emit(level))
+        listing = assembly.readable(self.compiled.emit("asm"))
+        return listing if level == "asm" else assembly.hot_block(listing, self.kernel.name)
 
-    def before_after(self, level: str = "asm") -> Answer:
-        return Shown(Beside({"before": Code(self.kernel.text), f"after ({level})": Code(self.code(level))}))
+    def before_after(self, level: str = "loop") -> Answer:
+        columns: dict[str, Block] = {"before": Code(self.kernel.text), "after": Code(self.code(level))}
+        return Shown(Beside(columns, (57, 40) if level in ("asm", "loop") else (48, 49)))
 
     def steps(self, by: str = "iteration") -> Steps:
         """Saturation by "iteration", or by "group" of rules."""
@@ -217,9 +217,8 @@ class Exploration(Answer):
         if pictures:
             sections["Before and after"] = self.before_after()
         if value is not None or self.subject.held:
-            name = self.subject.notation.names[self.subject.value(value)]
             sections["Values"] = self.values()
-            sections[f"Why: from {name} to an instruction"] = self.why(value)
+            sections["Why"] = self.why(value)
             sections["Why not"] = self.why_not()
             sections["Cheapest forms"] = self.forms(value, k)
             sections["E-graph"] = self.egraph(value)
@@ -230,5 +229,7 @@ class Exploration(Answer):
         if self._allocation and self._allocation.ranges:
             views = (self.live_ranges(), self.interference(), self.za_map())
             sections["Tiles"] = Shown(*(block for view in views for block in view.blocks()))
+        if pictures:
+            sections["Assembly"] = Shown(Code(self.code()))
         settings = self.compiled.settings
         return Page(f"@{self.kernel.name} for {settings.target.name}, fp {settings.fp}", sections)

@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-from tilesat.explore.spelling import Tree, applied, head, hides, is_all_true, letter, spell_view
+from tilesat.explore.spelling import Tree, applied, head, is_all_true, is_optional_mask, letter, spell_view
 from tilesat.ir.core import Op, Value
 from tilesat.rewrites.algebra.windows import Window
 from tilesat.rewrites.egraph import EGraph, Firing, Node
 from tilesat.rewrites.encode.function import Encoded
 from tilesat.rewrites.terms.language import Term, Var
-from tilesat.rewrites.terms.logical import Box, Contract, Lanes, View
-from tilesat.rewrites.terms.machine import Op1
+from tilesat.rewrites.terms.logical import Box, Contract, Lanes, Splat, View
+from tilesat.rewrites.terms.machine import Op1, Part
 
 _DEPTH = 4  # of a term that has no name
 
@@ -63,10 +63,13 @@ class Notation:
 
     def tree(self, c: int, depth: int = _DEPTH) -> Tree:
         nodes = self.graph.classes[c]
-        if mask := next(
-            (node for node in nodes if node.op in (Box, Lanes) and self._is_plain(c, node)), None
-        ):
-            return Term(mask.op, mask.attribute, ())
+        for node in nodes:
+            # These read better as themselves than by a name.
+            leaf = Term(node.op, node.attribute, ())
+            if node.op is Splat or (node.op in (Box, Lanes) and is_all_true(leaf)):
+                return leaf
+            if node.op is Box and c not in self.names:
+                return leaf
         if c in self.names:
             return self.names[c]
         if view := self.view(c):
@@ -76,9 +79,9 @@ class Notation:
                 return f"{self._sums[children]}{{{letter(len(product.shape))} < {product.depth}}}"
         return self.opened(nodes[0], depth - 1) if depth else "…"
 
-    def _is_plain(self, c: int, node: Node) -> bool:
-        """Whether a mask reads better as itself than by a name."""
-        return is_all_true(Term(node.op, node.attribute, ())) or (node.op is Box and c not in self.names)
+    def node_of(self, term: Term) -> Node:
+        """Of a term of the input."""
+        return Node(term.op, term.attribute, tuple(self.graph.class_of[x] for x in term.children))
 
     def opened(self, node: Node, depth: int = _DEPTH) -> Term:
         return Term(node.op, node.attribute, tuple(self.tree(child, depth) for child in node.children))
@@ -99,7 +102,9 @@ class Notation:
     def operands(self, node: Node) -> list[int]:
         """Without masks that are all true."""
         pairs = zip(node.op.children, node.children, strict=True)
-        return [c for role, c in pairs if not hides(role, is_all_true(self.tree(c, 0)))]
+        return [
+            c for role, c in pairs if not (is_optional_mask(node.op, role) and is_all_true(self.tree(c, 0)))
+        ]
 
     def _first_window(self, node: Node) -> Window | None:
         view = self.view(node.children[0]) if node.children else None
@@ -111,5 +116,8 @@ class Notation:
 
     def line(self, node: Node, name: Callable[[int], str] | None = None) -> str:
         """A machine node, with its operands if there are names for them."""
+        if node.op is Part:
+            group = name(node.children[0]) if name else self.kind(self.graph.classes[node.children[0]][0])
+            return f"part {node.attribute} of {group}"
         operands = list(map(name, self.operands(node))) if name else []
         return applied(node.op, node.attribute, operands, self._first_window(node))

@@ -92,8 +92,8 @@ def spell_view(window: Window, viewed: Tree) -> str:
         return f"view({spell(viewed)}, {window})"
     if isinstance(viewed, str):
         return f"{viewed}[{', '.join(ranges)}]"
-    moving = ", ".join(f"{letter(dim)} in {span}" for dim, span in enumerate(ranges) if span != "0")
-    return f"({spell(viewed)} for {moving or 'i in 0'})"
+    spans = [f"{letter(dim)} {'in' if ':' in x else '='} {x}" for dim, x in enumerate(ranges) if x != "0"]
+    return f"({spell(viewed)} for {', '.join(spans) or 'i = 0'})"
 
 
 def _product(product: logical.Product) -> str:
@@ -110,7 +110,9 @@ def _shuffle(move: Move) -> str:
 
 def _operation(operation: logical.Operation) -> tuple[str, str]:
     converts = operation.operand != operation.result and operation.result != I1
-    return str(operation).replace(" ", ".") + f".{operation.result}" * converts, ""
+    name = operation.name.removeprefix("arith.").removeprefix("math.").removeprefix("vector.")
+    name += f".{operation.predicate}" if operation.predicate else ""
+    return name + f".{operation.result}" * converts, ""
 
 
 def _cut(cut: machine.Cut) -> str:
@@ -184,6 +186,8 @@ def is_all_true(tree: Tree) -> bool:
         return False
     if tree.op is logical.View:
         return is_all_true(tree.children[0])
+    if tree.op is logical.Concat:
+        return all(map(is_all_true, tree.children))
     if tree.op is machine.Fill:
         return bool(tree.attribute.scalar == (I1, 1))
     if tree.op is logical.Lanes:
@@ -202,6 +206,29 @@ def _transfer(term: Term) -> str:
     return f"{term.op.name.lower()}({', '.join(operands)}) {{{'x'.join(map(str, access.extents))}}}"
 
 
+def plainer(tree: Tree) -> Tree:
+    """With each register described by what it holds, without empty sums and reindexing in between."""
+    if isinstance(tree, str):
+        return tree
+    attribute, children = tree.attribute, tuple(map(plainer, tree.children))
+    while tree.op is logical.View and isinstance(viewed := children[0], Term):
+        if viewed.op is logical.Reindex:
+            attribute, children = viewed.attribute.window(attribute), viewed.children
+        elif viewed.op is logical.Contract and not viewed.attribute.depth:
+            children = (viewed.children[2],)
+        else:
+            break
+    return Term(tree.op, attribute, children)
+
+
+def _stacked(tree: Tree, dim: int) -> list[Tree] | None:
+    """The parts of nested concatenations, if each but the last takes one index."""
+    if isinstance(tree, str) or tree.op is not logical.Concat or tree.attribute.dim != dim:
+        return [tree]
+    first, second = (_stacked(child, dim) for child in tree.children)
+    return first + second if first and second and tree.attribute.at == Linear(len(first)) else None
+
+
 def spell(tree: Tree) -> str:
     """Masks that are all true are left out."""
     if isinstance(tree, str):
@@ -214,11 +241,14 @@ def spell(tree: Tree) -> str:
     if op is logical.Reindex:
         images = [tuple(step[dim] for step in attribute.steps) for dim in range(len(attribute.offset))]
         return f"{spell(children[0])}[{', '.join(map(_weighted, images, attribute.offset))}]"
-    shown = [x for role, x in zip(op.children, children, strict=False) if not hides(role, is_all_true(x))]
+    if op is logical.Concat and (parts := _stacked(tree, attribute.dim)):
+        return f"stack_{letter(attribute.dim)}({', '.join(map(spell, parts))})"
+    roles = zip(op.children, children, strict=False)
+    shown = [x for role, x in roles if not (is_optional_mask(op, role) and is_all_true(x))]
     first = children[0] if children else ""
     window = first.attribute if isinstance(first, Term) and first.op is logical.View else None
     return applied(op, attribute, list(map(spell, shown)), window)
 
 
-def hides(role: str, all_true: bool) -> bool:
-    return all_true and role in ("p", "q", "mask")
+def is_optional_mask(op: Constructor, role: str) -> bool:
+    return role in ("p", "q", "mask") and op is not logical.Select and op is not machine.Psel

@@ -25,6 +25,19 @@ _NEGLIGIBLE = 0.2  # A machine term that is cheaper than this is no instruction.
 _MOST_LINES = 24
 
 
+def depth_of(sum_: Node) -> int:
+    return int(sum_.attribute.depth if sum_.op is Contract else sum_.attribute.depth.size)
+
+
+def width_of(sum_: Node) -> int:
+    """The bits of a contraction's two operands."""
+    return (
+        int(sum_.attribute.left.element.bits + sum_.attribute.right.element.bits)
+        if sum_.op is Contract
+        else 0
+    )
+
+
 def cost_text(cost: float | None) -> str:
     return "no form yet" if cost is None else f"{cost:,.1f}" if cost < 1e5 else f"{cost:,.0f}"
 
@@ -103,15 +116,19 @@ class Subject:
         """The extracted nodes that serve this value, back to the other values of the kernel."""
         views, names = self.notation.views, self.notation.names
 
+        held = [c for c in self.registers(value) if c in self.chosen]
+
         def is_other(c: int) -> bool:
             viewed = [x for _, x in views[c]]
             return value not in viewed and any(x in names for x in viewed)
 
-        return [self.chosen[c] for c in self.cone(self.makers(value), self.chosen, is_other)]
+        return [self.chosen[c] for c in self.cone(held, self.chosen, is_other)]
+
+    def is_instruction(self, node: Node) -> bool:
+        return bool(node.op.cost and node.op.cost(node.attribute, self.settings.target) > _NEGLIGIBLE)
 
     def mix(self, nodes: Iterable[Node]) -> Counter[str]:
-        real = (x for x in nodes if x.op.cost and x.op.cost(x.attribute, self.settings.target) > _NEGLIGIBLE)
-        return Counter(map(self.notation.kind, real))
+        return Counter(map(self.notation.kind, filter(self.is_instruction, nodes)))
 
     def listing(self, register: int, choice: Choice) -> str:
         """The instructions that make a register, each with what its result holds."""
@@ -131,7 +148,7 @@ class Subject:
     def sums(self, value: int) -> list[Node]:
         """The contractions and reductions that a value is equal to."""
         nodes = self.graph.classes[value]
-        return [node for node in nodes if node.op in (Contract, Reduce) and node.attribute.depth]
+        return [node for node in nodes if node.op in (Contract, Reduce) and depth_of(node)]
 
     @cached_property
     def held(self) -> list[int]:
@@ -142,10 +159,10 @@ class Subject:
     def hottest(self) -> int | None:
         """The sum that does most work, or else the value that does."""
 
-        def work(c: int) -> tuple[bool, float, bool]:
+        def work(c: int) -> tuple[bool, float, int]:
             runs = sum(self.optimized.problem.scopes[x].point.place.runs for x in self.makers(c))
             sums = self.sums(c)
-            return bool(sums), runs, not all(node.attribute.masked for node in sums)
+            return bool(sums), runs, max((depth_of(x) for x in sums if not x.attribute.masked), default=0)
 
         return max(reversed(self.held), key=work, default=None)
 

@@ -13,13 +13,14 @@
 from tilesat.explore.builder.arrays import Vector
 from tilesat.explore.builder.definition import kernel
 from tilesat.explore.builder.functions import einsum, full, mask, maximum, minimum, outer, where, zeros
-from tilesat.explore.builder.memory import Memory
+from tilesat.explore.builder.memory import Memory, Unaliased
 from tilesat.explore.builder.tracing import loop
 from tilesat.explore.builder.types import Index, bf16, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, vscale
 
 __all__ = [
     "Index",
     "Memory",
+    "Unaliased",
     "Vector",
     "bf16",
     "einsum",

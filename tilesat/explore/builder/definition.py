@@ -10,10 +10,11 @@ from tilesat.explore.builder.tracing import building, code, require_no_open_loop
 from tilesat.explore.builder.types import Annotation, Element, Index, here, i64, refuse
 from tilesat.explore.kernels import Kernel
 from tilesat.ir import to_text, verify
+from tilesat.ir.attributes import UNIT
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import INDEX, FunctionType, MemRefType
+from tilesat.ir.types import INDEX, FunctionType, MemRefType, element_of
 from tilesat.rewrites.shaping.cleanup import remove_unused
 
 _SHARED = ("arith.constant", "vector.vscale")
@@ -37,7 +38,7 @@ def _argument(value: Value, dtype: Element) -> Memory | Vector | Index:
 
 
 def _tidy(function: Op) -> None:
-    """Each constant once, at the top, under a name such as %c0."""
+    """Each constant once, at the top, under a name such as %c0, and a name for each extension."""
     constants: dict[object, Op] = {}
     same = {}
     for block in [block for op in function.walk() for block in op.blocks()]:
@@ -48,6 +49,9 @@ def _tidy(function: Op) -> None:
     for op in constants.values():
         if op.result.type == INDEX:
             op.result.name = "vscale" if op.name == "vector.vscale" else f"c{constant_integer(op.result)}"
+    for op in function.walk():
+        if op.name.startswith("arith.ext") and op.operands[0].name and not op.result.name:
+            op.result.name = f"{op.operands[0].name}_{element_of(op.result.type)}"
     function.body.ops[:0] = constants.values()
     function.substitute(same)
     remove_unused(function)
@@ -69,6 +73,8 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     signature = FunctionType(tuple(x.type for x in body.args), tuple(x.type for x in values))
     top = Builder(location=here())
     built = top.op("func.func", sym_name=function.__name__, function_type=signature)
+    if any(x.unaliased for x in annotations):
+        built.attrs["arg_attrs"] = tuple({"llvm.noalias": UNIT} if x.unaliased else {} for x in annotations)
     built.regions = [[body]]
     _tidy(built)
     module = Op("builtin.module", regions=[[top.block]])

@@ -93,3 +93,10 @@ class Memory:
             code().op("vector.transfer_write", [value, self._value, indices, mask], **attrs)
         else:
             code().op("memref.store", [value, self._value, indices])
+
+
+class Unaliased(Memory):
+    """The type of an argument that overlaps no other, as with C's `restrict`."""
+
+    def __class_getitem__(cls, parameters: Any) -> Annotation:
+        return super().__class_getitem__(parameters)._replace(unaliased=True)

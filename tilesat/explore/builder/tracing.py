@@ -86,6 +86,14 @@ def require_no_open_loop() -> None:
         raise refuse("a loop cannot be left by `break` or `return`")
 
 
+def _name_turns(start: Value, inner: Value, last: Value, result: Value) -> None:
+    """A variable `x` that a loop carries is %x_start, %x, %x_next and %x_end."""
+    name = inner.name
+    for value, suffix in ((start, "start"), (last, "next"), (result, "end")):
+        if name and value.op and value.name in (name, None):
+            value.name = f"{name}_{suffix}"
+
+
 def loop(first: Size, stop: Size | None = None, step: Size = 1) -> Iterator[Index]:
     """Like `range`, but a loop of the kernel, whose Python body runs once."""
     if isinstance(step, int) and step < 1:
@@ -98,7 +106,8 @@ def loop(first: Size, stop: Size | None = None, step: Size = 1) -> Iterator[Inde
     if scopes[-1] is not scope:
         require_no_open_loop()
     carried = [entry for entry in scope.borrowed if entry[0].current is not entry[2]]
-    code().op("scf.yield", [[variable.current for variable, _, _ in carried]])
+    yielded = [variable.current for variable, _, _ in carried]
+    code().op("scf.yield", [yielded])
     scopes.pop()
     body.args += [inner for _, _, inner in carried]
     op = outer.op("scf.for", [*bounds, [start for _, start, _ in carried]], [x.type for x in body.args[1:]])
@@ -108,3 +117,5 @@ def loop(first: Size, stop: Size | None = None, step: Size = 1) -> Iterator[Inde
         variable.current, variable.scope = start, scopes[-1]
     for (variable, _, _), result in zip(carried, op.results, strict=True):
         variable.current = result
+    for result, start, inner, last in zip(op.results, op.operands[3:], body.args[1:], yielded, strict=True):
+        _name_turns(start, inner, last, result)

@@ -120,3 +120,4 @@ class Annotation(NamedTuple):
 
     type: Type
     element: Element
+    unaliased: bool = False

@@ -67,7 +67,7 @@ class Answer:
         elif picture is None:
             raise TilesatError(f"this answer has no picture for {path}; save it as .html")
         else:
-            path.write_bytes(picture.image(path.suffix[1:]))
+            path.write_bytes(picture.image(path.suffix[1:], zoom=2))
 
 
 class Shown(Answer):

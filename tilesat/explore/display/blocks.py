@@ -63,23 +63,27 @@ class Code(Block):
 
     def html(self) -> str:
         code = (highlighted if self.coloured else escape)(self.code.rstrip())
-        box = "margin:4px 0;padding:8px;line-height:1.35;white-space:pre;overflow:auto;max-height:480px"
+        box = "margin:4px 0;padding:8px;line-height:1.35;white-space:pre-wrap;overflow:auto;max-height:560px"
         return f'<pre style="{_PAPER};{_MONO};{box}">{code}</pre>'
 
 
 @dataclass
 class Beside(Block):
-    """Titled blocks in equal columns, or one after another in a terminal."""
+    """Titled blocks in columns with these percentages of the width, or one after another in a terminal."""
 
     columns: dict[str, Block]
+    shares: tuple[int, ...]
 
     def text(self) -> str:
         return "\n".join(f"{title}\n{block.text()}" for title, block in self.columns.items())
 
     def html(self) -> str:
-        style = f"display:inline-block;vertical-align:top;width:{98 // len(self.columns)}%;margin-right:1%"
-        cells = (Heading(title).html() + block.html() for title, block in self.columns.items())
-        return f"<div>{''.join(f'<div style={style!r}>{cell}</div>' for cell in cells)}</div>"
+        cells = (
+            f'<div style="display:inline-block;vertical-align:top;width:{share}%;margin-right:1%">'
+            f"{Heading(title).html()}{block.html()}</div>"
+            for (title, block), share in zip(self.columns.items(), self.shares, strict=True)
+        )
+        return f"<div>{''.join(cells)}</div>"
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -108,6 +112,7 @@ class Table(Block):
         style = "text-align:left;vertical-align:top;padding:2px 10px"
         if title == self.code:
             return f'<td style="{style};{_PAPER};{_MONO}">{highlighted(str(value))}</td>'
+        style += ";white-space:nowrap" * (" " not in str(value))
         return f'<td style="{style}">{escape(str(value))}</td>'
 
     def html(self) -> str:

@@ -12,6 +12,7 @@ from tilesat.explore.display.blocks import Block, Text
 from tilesat.explore.optional import MissingError, need
 from tilesat.ir.errors import TilesatError
 
+_DPI = 96
 _NO_DOT = (
     "this picture needs Graphviz's `dot` program: install it with `apt install graphviz`, "
     "`brew install graphviz` or `conda install graphviz`"
@@ -39,8 +40,8 @@ class Picture(Block):
     plain: Block
 
     @abstractmethod
-    def image(self, form: str) -> bytes:
-        """`form` is png or svg."""
+    def image(self, form: str, zoom: int = 1) -> bytes:
+        """`form` is png or svg. `zoom` multiplies the pixels of a png."""
 
     def text(self) -> str:
         return self.plain.text()
@@ -64,9 +65,10 @@ class Graph(Picture):
     draw: Callable[[Any], None]
     engine: str = "dot"
 
-    def image(self, form: str) -> bytes:
-        graphviz, font = need("graphviz"), {"fontname": "DejaVu Sans Mono,monospace", "fontsize": "9"}
+    def image(self, form: str, zoom: int = 1) -> bytes:
+        graphviz, font = need("graphviz"), {"fontname": "DejaVu Sans Mono,monospace", "fontsize": "10"}
         graph = graphviz.Digraph(engine=self.engine, graph_attr=font, node_attr=font, edge_attr=font)
+        graph.attr(dpi=str(_DPI * zoom if form == "png" else 72), pad="0.1")
         self.draw(graph)
         try:
             return bytes(graph.pipe(format=form, quiet=True))
@@ -83,10 +85,11 @@ class Plot(Picture):
     draw: Callable[[Any], None]
     inches: tuple[float, float]
 
-    def image(self, form: str) -> bytes:
+    def image(self, form: str, zoom: int = 1) -> bytes:
         file = io.BytesIO()
         with need("matplotlib").rc_context(_PLOT_STYLE):
             figure = need("matplotlib.figure").Figure(self.inches, layout="constrained")
             self.draw(figure)
-            figure.savefig(file, format=form, metadata={"Date" if form == "svg" else "Software": None})
+            unstamped = {"Date" if form == "svg" else "Software": None}
+            figure.savefig(file, format=form, dpi=_DPI * zoom, metadata=unstamped)
         return file.getvalue()

@@ -1,5 +1,7 @@
 """The part of the e-graph around one value: a box for each class, and a row for each of its equal nodes."""
 
+import re
+import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -8,11 +10,12 @@ from tilesat.explore.display.answer import Shown
 from tilesat.explore.display.blocks import Code, counted
 from tilesat.explore.display.drawing import Graph, dot_text
 from tilesat.explore.spelling import spell, spell_layout
-from tilesat.explore.subject import BOUNDARIES, Subject
+from tilesat.explore.subject import BOUNDARIES, Subject, depth_of, width_of
 from tilesat.rewrites.egraph import Node
-from tilesat.rewrites.terms.logical import Box, Carried, Contract, Final, Reindex
+from tilesat.rewrites.terms.logical import Box, Carried, Contract, Final, Reduce, Reindex
+from tilesat.rewrites.terms.machine import Slice, Slices
 
-_MOST_ROWS, _MOST_LETTERS = 4, 80
+_MOST_ROWS, _WIDTH = 4, 46
 _GREEN, _EXTRACTED, _GREY = "#1a7f37", "#c9f0d1", "#8c959f"
 _HEADERS = {False: "#dbe9f8", True: "#fdf0cf"}  # of registers, and of logical values
 
@@ -31,8 +34,11 @@ class _Box(NamedTuple):
     hidden: int
 
 
-def _short(words: str) -> str:
-    return words if len(words) <= _MOST_LETTERS else words[: _MOST_LETTERS - 1] + "…"
+def _lines(words: str) -> str:
+    """For a label: escaped, and broken where that reads well."""
+    glued = re.sub(r"\[.*?\]|\{.*?\}", lambda inside: inside[0].replace(" ", "\xa0"), words)
+    lines = textwrap.wrap(glued, _WIDTH, subsequent_indent="  ", max_lines=4, break_long_words=False)
+    return "".join(f'{dot_text(line)} <br align="left"/>' for line in lines)
 
 
 class _Drawing:
@@ -54,17 +60,18 @@ class _Drawing:
         rows = [
             _Row(
                 notation.line(node),
-                f"{subject.price(node):.2g}",
+                f"{subject.price(node):.3g}" * subject.is_instruction(node),
                 node == subject.chosen.get(c),
                 [] if node.op in BOUNDARIES else notation.operands(node),
             )
             for _, alike in groupby(nodes, notation.kind)
             for node in [next(alike)]
-            if node is nodes[0] or not is_detour(node) or "zip" in notation.kind(node)
+            if node is nodes[0] or node.op not in (Slices, Slice) or not is_detour(node)
         ][:_MOST_ROWS]
         view = notation.view(c)
-        shape = f"{view[0].type}  {spell_layout(view[0])}".strip() if view else ""
-        return _Box([x for x in (notation.holds(c), shape) if x], False, rows, len(nodes) - len(rows))
+        layout = spell_layout(view[0]) if view else ""
+        title = [f"{notation.holds(c)} : {view[0].type}" if view else "", f"as {layout}" * bool(layout)]
+        return _Box([line for line in title if line], False, rows, len(nodes) - len(rows))
 
     def value_box(self, c: int, follow: bool) -> _Box:
         graph, names = self.subject.graph, self.notation.names
@@ -76,15 +83,19 @@ class _Drawing:
                 nodes[0].children[0] if len(nodes) == 1 and nodes[0].op is Reindex and x not in names else x
             )
 
-        rows = []
-        for node in graph.classes[c]:
-            if node.op is not Contract or node.attribute.depth:
+        def progress(node: Node) -> tuple[bool, int, int]:
+            """The term as it was written comes first, and the deepest and narrowest sum last."""
+            if node.op is not Contract:
+                return node != written, 0, 0
+            return node != written, depth_of(node) * (not node.attribute.masked), -width_of(node)
+
+        rows, written = [], c in self.notation.inputs and self.notation.node_of(self.notation.inputs[c])
+        for node in sorted(graph.classes[c], key=progress):
+            if node.op not in (Contract, Reduce) or depth_of(node):
                 inner = map(behind, node.children if follow and node.op not in (Carried, Final) else ())
                 operands = [x for x in inner if all(other.op is not Box for other in graph.classes[x])]
                 rows.append(_Row(spell(self.notation.opened(node)), "", False, operands))
-        # The term as it was written, and then the shortest, which the rules have simplified most.
-        rows.sort(key=lambda row: -len(row.words))
-        shown = rows if follow and len(rows) <= _MOST_ROWS else list(rows[:1] + rows[1:][-1:])
+        shown = rows if follow and len(rows) <= _MOST_ROWS else rows[:1] + rows[1:][-1:]
         types = (f"{value} : {value.type}" for value, x in self.notation.values.items() if x == c)
         return _Box([next(types, "")], True, shown, len(rows) - len(shown))
 
@@ -120,15 +131,16 @@ class _Drawing:
 
     def words(self, c: int, position: int) -> str:
         row = self.boxes[c].rows[position]
-        return _short(row.words) + " …" * bool(row.children and (c, position) not in self.drawn)
+        return row.words + " …" * bool(row.children and (c, position) not in self.drawn)
 
     def label(self, c: int) -> str:
-        box, left = self.boxes[c], '<br align="left"/>'
-        title = "".join(dot_text(_short(line)) + left for line in box.title if line) or " "
+        box = self.boxes[c]
+        title = "".join(map(_lines, box.title))
         rows = [f'<tr><td colspan="2" align="left" bgcolor="{_HEADERS[box.logical]}">{title}</td></tr>']
+        rows = rows if title else []
         for n, row in enumerate(box.rows):
-            colour, words = _EXTRACTED if row.extracted else "white", dot_text(self.words(c, n))
-            words = f"<b>{words}</b> " if row.extracted else words
+            colour, words = _EXTRACTED if row.extracted else "white", _lines(self.words(c, n))
+            words = f"<b>{words}</b>" if row.extracted else words
             rows.append(
                 f'<tr><td align="left" bgcolor="{colour}">{words}</td>'
                 f'<td align="right" port="p{n}" bgcolor="{colour}"> {row.price}</td></tr>'
@@ -146,7 +158,7 @@ class _Drawing:
     def text(self) -> str:
         numbers, lines = {c: f"#{n}" for n, c in enumerate(self.boxes)}, []
         for c, box in self.boxes.items():
-            lines.append(f"{numbers[c]} {' : '.join(box.title)}")
+            lines.append(f"{numbers[c]} {' '.join(box.title)}".rstrip())
             for n, row in enumerate(box.rows):
                 operands = " ".join(numbers[x] for x in row.children) if (c, n) in self.drawn else ""
                 lines.append(f"   {'*' if row.extracted else ' '} {self.words(c, n)} {operands}".rstrip())
@@ -161,7 +173,7 @@ def egraph(subject: Subject, value: int, register: int | None, classes: int, boo
     drawing.grow(value if register is None else register, classes)
 
     def draw(graph: Any) -> None:
-        graph.attr(rankdir="LR", nodesep="0.14", ranksep="0.45")
+        graph.attr(rankdir="LR", nodesep="0.14", ranksep="0.4")
         for c in drawing.boxes:
             graph.node(f"c{c}", drawing.label(c), shape="plain")
         for c, position, child in drawing.edges():

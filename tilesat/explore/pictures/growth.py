@@ -27,7 +27,9 @@ def growth(steps: Steps) -> Shown:
             place = dict(transform=sizes.get_xaxis_transform(), rotation=90, ha="center", va="top")
             sizes.text((span[0] + span[-1]) / 2, 0.98, phase, color="#57606a", **place)
         best.plot(list(costs), list(costs.values()), ".-", drawstyle="steps-post", color="#1a7f37")
-        best.set(title="best cost, once a whole kernel can be extracted")
+        best.set(title="best cost")
+        best.axvspan(0, min(costs, default=numbers[-1]) - 0.5, color="#f0f0f0")
+        best.text(0.08, 0.5, "no whole kernel yet", color="#57606a", transform=best.transAxes)
         best.set_ylim(0, 1.1 * max(costs.values(), default=1) or 1)
         for axes in (sizes, best):
             axes.set_xlabel(steps.unit)

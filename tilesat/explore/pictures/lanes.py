@@ -87,7 +87,7 @@ def _whole(subject: Subject, value: int, vscale: int) -> Iterator[Block]:
     for number, window in enumerate(windows):
         lanes = (index for row in indices(window, vscale) for index in row)
         for lane, index in enumerate(lanes if window.is_static else ()):
-            place = f"t{number}" if window.rows else f"r{number}.{lane}"
+            place = f"#{number}" if window.rows else f"r{number}.{lane}"
             places.setdefault((0, 0, *(at.constant for at in index))[-2:], (place, number))
     if all(index in places for index in product(range(rows), range(columns))):
         kind = "tile" if windows[0].rows else "register and lane"

@@ -62,22 +62,22 @@ def interference(allocation: FunctionAllocation) -> Shown:
     rows = [(_label(n), live.place, " ".join(neighbours[n])) for n, live in enumerate(allocation.ranges)]
 
     def draw(graph: Any) -> None:
-        graph.attr(overlap="false", sep="+8", pack="12", packmode="array_u8")
+        graph.attr(outputorder="edgesfirst", mindist="0.5", pack="12", packmode="array_u8")
         for n, live in enumerate(allocation.ranges):
             label = f"<{_label(n)}<br/>{dot_text(str(live.place))}>"
             graph.node(_label(n), label, style="filled", fillcolor=_colour(allocation, live), margin="0.02")
         for pair in allocation.interference:
-            graph.edge(*map(_label, pair), dir="none", color="#8c959f", len="1.3")
+            graph.edge(*map(_label, pair), dir="none", color="#8c959f")
 
-    caption = "An edge joins two ranges that are live together, which must not overlap in ZA."
-    return Shown(caption, Graph("interference", Table(("range", "place", "live with"), rows), draw, "neato"))
+    caption = "An edge joins two ranges that are live together, so they cannot share a row of ZA or a slot."
+    return Shown(caption, Graph("interference", Table(("range", "place", "live with"), rows), draw, "circo"))
 
 
 def za_map(allocation: FunctionAllocation) -> Shown:
     """For each element size in use, the tile that owns each of the 16 rows that repeat through ZA."""
     rows = [("row of ZA, mod 16", [(str(cell), -1) for cell in range(CELLS)])]
     for _, alike in groupby(allocation.tiles, lambda tile: tile.among):
-        cells = [("free", -1)] * CELLS
+        cells = [("", -1)] * CELLS
         for tile in alike:
             for cell in range(tile.id, CELLS, tile.among):
                 cells[cell] = (str(tile), allocation.tiles.index(tile))

@@ -3,19 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Table, Text
 from tilesat.explore.questions.replay import Replay, Rewrite
-from tilesat.explore.spelling import Tree, is_all_true, spell, spell_view
+from tilesat.explore.spelling import Tree, is_all_true, plainer, spell, spell_view
 from tilesat.explore.subject import Subject
 from tilesat.ir.core import Value
 from tilesat.rewrites.definition import Rule
 from tilesat.rewrites.egraph import Node
-from tilesat.rewrites.terms.language import Constructor, Term, Var
-from tilesat.rewrites.terms.logical import Contract, Reindex, View
+from tilesat.rewrites.terms.language import Term, Var
+from tilesat.rewrites.terms.logical import Contract, Reduce, Splat, View
 
+_SAME = "// the same, but for bookkeeping"
+_SUMS = (Contract, Reduce)
 _MOST_LINKS = 200
 _MOST_SUBTERMS = 80
 _ROUNDING = {"regroups": "may regroup a sum", "fast": "changes rounding", "finite": "changes rounding"}
@@ -42,7 +44,10 @@ class Chain(Answer):
 
     def blocks(self) -> Iterator[Block]:
         yield from [Text(self.caption)] if self.caption else []
-        rows = [(link.rule.name + ", backwards" * link.backwards, link.term) for link in self.links]
+        rows = [
+            (link.rule.name + ", backwards" * link.backwards, link.term if link.term != before else _SAME)
+            for before, link in zip([self.start, *(x.term for x in self.links)], self.links, strict=False)
+        ]
         yield Table(("rule", "term"), [("", self.start), *rows], code="term")
         if not self.complete:
             yield Text(f"The chain goes on beyond these {len(self.links)} steps.")
@@ -70,16 +75,12 @@ def _matched(replay: Replay, pattern: Term | Var, term: int) -> Iterator[int]:
             yield from _matched(replay, inner, child)
 
 
-def _plain(op: Constructor, attribute: Any, children: list[Tree]) -> Term:
-    """A register is described by what it holds, without empty sums and reindexing in between."""
-    while op is View and isinstance(viewed := children[0], Term):
-        if viewed.op is Reindex:
-            attribute, children = viewed.attribute.window(attribute), [viewed.children[0]]
-        elif viewed.op is Contract and not viewed.attribute.depth:
-            children = [viewed.children[2]]
-        else:
-            break
-    return Term(op, attribute, tuple(children))
+def _touched(replay: Replay, before: int, step: Rewrite) -> Iterator[int]:
+    """The subterms that a step goes through, matches or makes."""
+    left, right = (step.term, before) if step.backwards else (before, step.term)
+    for whole, pattern in ((left, step.rule.left), (right, step.rule.right)):
+        *above, term = replay.along(whole, step.path)
+        yield from (*above, *_matched(replay, pattern, term))
 
 
 def chain(
@@ -89,38 +90,42 @@ def chain(
     values: Mapping[Value, Term],
     arrived: Callable[[int], bool] = lambda _: False,
 ) -> Chain:
-    """A subterm that no rule looks into goes by its name. The chain ends once a term has `arrived`."""
+    """The chain ends once a term has `arrived`.
+
+    A subterm that no rule looks into goes by its name, and so does a sum that the steps nearby leave alone.
+    """
     found = list(islice(replay.rewrites(start, goal), _MOST_LINKS + 1))
     rewrites = _straight(start, found[:_MOST_LINKS])
     rewrites = rewrites[: next((n + 1 for n, x in enumerate(rewrites) if arrived(x.term)), None)]
-    opened, before = {start}, start
-    for rule, backwards, path, after in rewrites:
-        for whole, pattern in zip(
-            (before, after)[:: -1 if backwards else 1], (rule.left, rule.right), strict=True
-        ):
-            *above, term = replay.along(whole, path)
-            opened.update(above, _matched(replay, pattern, term))
-        before = after
-    names = {replay.inputs[t]: str(x) for x, t in reversed(list(values.items())) if t in replay.inputs}
+    terms = [start, *(rewrite.term for rewrite in rewrites)]
+    touched = [set(_touched(replay, before, step)) for before, step in zip(terms, rewrites, strict=False)]
+    opened = set().union(*touched)
+    given = [(str(value), replay.inputs[term]) for value, term in values.items() if term in replay.inputs]
+    names = {term: name for name, term in reversed(given)}
+    sums = {replay.find(term): name for name, term in reversed(given) if replay.terms[term].op in _SUMS}
 
-    def text(root: int) -> str:
-        left = _MOST_SUBTERMS
+    def text(position: int) -> str:
+        root, left = terms[position], _MOST_SUBTERMS
+        near = set().union(*touched[max(0, position - 1) : position + 1])
 
         def tree(term: int) -> Tree:
             nonlocal left
             op, attribute, children = replay.terms[term]
-            plain = not children and is_all_true(Term(op, attribute, ()))
+            plain = op is Splat or (not children and is_all_true(Term(op, attribute, ())))
             if term in names and (term not in opened or len(children) < len(op.children)) and not plain:
                 return names[term]
+            if op in _SUMS and term not in near and term != root and replay.find(term) in sums:
+                return sums[replay.find(term)]
             left -= 1
-            return _plain(op, attribute, list(map(tree, children))) if left > 0 or plain else "…"
+            return Term(op, attribute, tuple(map(tree, children))) if left > 0 or plain else "…"
 
         # While only the value changes, the register that is asked of it goes without saying.
         op, window, children = replay.terms[root]
-        return spell(tree(children[0] if op is View and replay.terms[start][:2] == (op, window) else root))
+        unchanged = op is View and replay.terms[start][:2] == (op, window)
+        return spell(plainer(tree(children[0] if unchanged else root)))
 
-    links = [Link(rewrite.rule, rewrite.backwards, text(rewrite.term)) for rewrite in rewrites]
-    return Chain(text(start), links, len(found) <= _MOST_LINKS)
+    links = [Link(step.rule, step.backwards, text(n)) for n, step in enumerate(rewrites, 1)]
+    return Chain(text(0), links, len(found) <= _MOST_LINKS)
 
 
 def derivation(subject: Subject, value: int) -> Chain:
@@ -136,7 +141,8 @@ def derivation(subject: Subject, value: int) -> Chain:
 
     goal = goals()[0] if replay.run(goals) else start
     found = chain(replay, start, goal, values, lambda term: replay.nodes[term] == instruction)
-    holds = spell_view(subject.window(register, value), subject.notation.names[value])
-    return replace(
-        found, caption=f"From {subject.notation.names[value]} to the instruction that makes {holds}:"
-    )
+    name = subject.notation.names[value]
+    caption = f"From {name} to the instruction that makes {spell_view(replay.terms[start].attribute, name)}:"
+    texts = [found.start, *(link.term for link in found.links)]
+    visible = [link for link, before in zip(found.links, texts, strict=False) if link.term != before]
+    return replace(found, links=visible, caption=caption)

@@ -77,10 +77,10 @@ def _prove(first: Op, second: Op, settings: Settings) -> list[Chain]:
     replay, chains = Replay(graph), []
     ends = [(replay.add_input(left), replay.add_input(right)) for left, right in goals]
     replay.run(lambda: all(replay.find(start) == replay.find(goal) for start, goal in ends))
-    for (op, value, twin), (start, goal) in zip(pairing.pairs, ends, strict=True):
+    for (op, _, _), (start, goal) in zip(pairing.pairs, ends, strict=True):
         if replay.find(start) != replay.find(goal):
             ending = "" if graph.stop == "saturated" else f" before {graph.stop}"
-            raise UnpairedError(f"no rule led from {value} to {twin}, the operands of '{op.name}'{ending}")
+            raise UnpairedError(f"no chain of rules joined what the two give to '{op.name}'{ending}")
         if start != goal:
             chains.append(chain(replay, start, goal, context.terms))
     return chains

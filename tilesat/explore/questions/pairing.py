@@ -88,7 +88,9 @@ class Pairing:
                     if not _is_vector(value):
                         raise UnpairedError(f"the rules compare vectors, and scalars of '{op.name}' differ")
                     self.pairs.append((op, value, twin))
-                    merged.op("vector.print", [twin])  # so that its reads live as long as the first's
+                    # A use, so that its reads live as long as those of the first.
+                    corner = (0,) * twin.vector.rank
+                    merged.value("vector.extract", [twin, ()], twin.vector.element, static_position=corner)
             self._pair_regions(op, other, known)
             self._twins(op.results, other.results)
             merged.block.ops.append(op)

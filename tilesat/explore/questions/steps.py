@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Code, Heading, Table, Text, counted
-from tilesat.explore.spelling import spell
+from tilesat.explore.spelling import plainer, spell
 from tilesat.explore.subject import Subject, cost_text
 from tilesat.ir.errors import TilesatError
 from tilesat.rewrites.definition import Rule, attribute_variables
@@ -31,6 +31,7 @@ class Step(Answer):
     label: str
     before: Subject
     after: Subject
+    focus: str = ""  # the only rule or group to show
 
     @property
     def nodes(self) -> int:
@@ -65,13 +66,16 @@ class Step(Answer):
 
     def _equation(self, firing: Firing) -> str:
         rule = firing.rule
-        left, right = (spell(self.after.notation.side(side, firing)) for side in (rule.left, rule.right))
+        sides = [self.after.notation.side(side, firing) for side in (rule.left, rule.right)]
+        left, right = spell(sides[0]), spell(plainer(sides[1]))
         return f"  {left}\n" + ("  // a hint: this is cheap in some layout" if rule.is_hint else f"= {right}")
 
     def blocks(self) -> Iterator[Block]:
         sizes = f"{counted(self.added, 'node')} more, {self.nodes:,} in all"
         yield Text(f"Step {self.number} ({self.label}): {sizes}. Best cost: {cost_text(self.cost)}.")
         for rule, fired in self.firings.items():
+            if self.focus not in ("", rule.name, rule.group):
+                continue
             yield Heading(f"{rule.name}, {counted(len(fired), 'time')}")
             yield Text(rule.why)
             yield Code("\n\n".join(dict.fromkeys(map(self._equation, fired[:_EXAMPLES]))))
@@ -90,7 +94,7 @@ class Steps(Answer):
     def __getitem__(self, which: int | str) -> Step:
         for step in self.steps:
             if which in (step.number, *(name for rule in step.firings for name in (rule.name, rule.group))):
-                return step
+                return replace(step, focus=which) if isinstance(which, str) else step
         raise TilesatError(
             f"there is no step {which!r}: give a number from 1 to {len(self.steps)}, or a rule that fired"
         )

@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Code, Heading, Text
 from tilesat.explore.spelling import spell
-from tilesat.explore.subject import MATRIX, Subject, mix_text
+from tilesat.explore.subject import MATRIX, Subject, mix_text, width_of
 from tilesat.rewrites.definition import Phase, Rule, Unmet, require, some
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.rules._products import fitting
 from tilesat.rewrites.selection import select_rules
 from tilesat.rewrites.terms.language import Constructor, Term
-from tilesat.rewrites.terms.logical import Contract, Offer, Product
+from tilesat.rewrites.terms.logical import Contract, Offer
 from tilesat.rewrites.terms.machine import Mmla, Mopa
 from tilesat.targets import Target
 
 Refusal = tuple[Rule, tuple[Any, ...], str]
-_UNFUSED, _NO_MATRIX = "did not fuse with {}", "got no matrix instruction"
+_OUTBID = "a lower cost: it applied, but extraction found something cheaper"
 
 
 class Miss(NamedTuple):
@@ -85,10 +85,6 @@ def _makes(rule: Rule, ops: Iterable[Constructor]) -> bool:
     return isinstance(rule.right, Term) and rule.right.op in ops
 
 
-def _width(product: object) -> int:
-    return product.left.element.bits + product.right.element.bits if isinstance(product, Product) else 0
-
-
 class _Inquiry:
     def __init__(self, subject: Subject) -> None:
         self.subject, self.target, self.names = subject, subject.settings.target, subject.notation.names
@@ -97,8 +93,8 @@ class _Inquiry:
         """A value's sums once they have absorbed all the extensions that they can, contractions if any."""
         sums = self.subject.sums(value)
         sums = [node for node in sums if node.op is Contract] or sums
-        least = min((_width(node.attribute) for node in sums), default=0)
-        return [node for node in sums if _width(node.attribute) == least]
+        least = min(map(width_of, sums), default=0)
+        return [node for node in sums if width_of(node) == least]
 
     def written(self, value: int) -> Term | None:
         term = self.subject.notation.inputs.get(value)
@@ -114,7 +110,8 @@ class _Inquiry:
         return None, depth
 
     def nearest(self, refusals: Iterable[Refusal]) -> tuple[Rule, str] | None:
-        best = max(refusals, key=lambda refusal: _guards_reached(refusal, self.target), default=None)
+        in_order = sorted(refusals, key=lambda refusal: self.subject.settings.rules.index(refusal[0]))
+        best = max(in_order, key=lambda refusal: _guards_reached(refusal, self.target), default=None)
         return best and (best[0], best[2])
 
     def refusals(self, *sums: Sequence[Node]) -> list[Refusal]:
@@ -143,20 +140,21 @@ class _Inquiry:
         for rule in reversed(other.graph.rules_behind(made)):
             if rule not in self.subject.settings.rules and (rule.phase == Phase.FUSE or not fusing):
                 allowed = rule.applies_to(self.target, self.subject.settings.fp)
-                return rule, "to be switched on" if allowed else "leave to change rounding (--fp fast)"
+                return rule, "to be switched on" if allowed else "--fp fast, since it changes rounding"
         return None
 
     def outbid(self, value: int) -> tuple[Rule, str] | None:
         registers = self.subject.registers(value)
         for firing in self.subject.graph.firings:
             if _makes(firing.rule, MATRIX) and firing.bindings["this"] in registers:
-                return firing.rule, "a lower cost: it applied, but extraction found something cheaper"
+                return firing.rule, _OUTBID
         return None
 
     def no_matrix(self, value: int) -> tuple[Rule | None, str]:
         refusals = self.refusals(self.narrowest(value))
         own = [Mopa if self.target.has("sme") else Mmla]
-        offered = any(node.op is Offer and node.children == (value,) for node in self.subject.graph.owners)
+        offers = (node for node in self.subject.graph.owners if node.op is Offer)
+        offered = any(offer.children == (value,) and offer.attribute.rows for offer in offers)
         tried = [x for x in refusals if _makes(x[0], own)]
         # An outer product is only tried on a tile, and a tile is only asked for once it is offered.
         hints = [x for x in refusals if x[0].is_hint and x[0].needs and not offered]
@@ -172,14 +170,13 @@ class _Inquiry:
     def unfused(self, value: int, before: int) -> tuple[Rule | None, str]:
         mine, theirs = self.narrowest(value), self.narrowest(before)
         tried = [x for x in self.refusals(mine, theirs) if x[0].phase == Phase.FUSE]
-        fired = (x for x in self.subject.graph.firings if x.rule.phase == Phase.FUSE)
-        fused = next((x.rule for x in fired if x.bindings["this"] == value), None)
-        nearest = self.nearest(tried)
-        return (
-            (None if fused else self.switched_off(value, fusing=True))
-            or nearest
-            or (fused, "a lower cost: it applied, but extraction found something cheaper" * bool(fused))
-        )
+        for firing in self.subject.graph.firings:
+            if firing.rule.phase == Phase.FUSE and firing.bindings["this"] == value:
+                nodes: list[Node] = []
+                self.subject.graph.instantiate(firing.rule.left, firing, nodes)
+                if before in nodes[-1].children:
+                    return firing.rule, _OUTBID
+        return self.switched_off(value, fusing=True) or self.nearest(tried) or (None, "a rule that fuses it")
 
     def misses(self, value: int, asked: bool) -> Iterator[Miss]:
         sums, own = self.narrowest(value), self.subject.own(value)
@@ -188,14 +185,13 @@ class _Inquiry:
         term = spell(self.subject.notation.opened(min(sums, key=lambda node: node.attribute.masked)))
         instead = mix_text(self.subject.mix(own))
         if not any(node.op in MATRIX for node in own):
-            yield Miss(self.names[value], _NO_MATRIX, term, instead, *self.no_matrix(value))
+            yield Miss(self.names[value], "got no matrix instruction", term, instead, *self.no_matrix(value))
         before, depth = self.link_before(value)
         if before is not None:
             deepest = max((family.depth for family in fitting(sums[0].attribute, self.target)), default=0)
             if asked or depth < deepest:
-                rule, need = self.unfused(value, before)
-                what = _UNFUSED.format(self.names[before])
-                yield Miss(self.names[value], what, term, instead, rule, need or "a rule that fuses")
+                what = f"did not fuse with {self.names[before]}"
+                yield Miss(self.names[value], what, term, instead, *self.unfused(value, before))
 
 
 def why_not(subject: Subject, value: int | None) -> WhyNot:
