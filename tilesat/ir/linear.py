@@ -52,8 +52,8 @@ class Linear(NamedTuple):
         constant = self.constant + factor * other.constant
         if not other.terms:
             return Linear(constant, self.terms)
-        if not self.terms and factor == 1:
-            return Linear(constant, other.terms)
+        if not self.terms:
+            return Linear(constant, tuple([(symbol, factor * multiple) for symbol, multiple in other.terms]))
         factors = dict(self.terms)
         for symbol, multiple in other.terms:
             factors[symbol] = factors.get(symbol, 0) + factor * multiple

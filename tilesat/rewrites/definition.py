@@ -107,6 +107,10 @@ class Rule:
         return list(inspect.signature(self.function).parameters)
 
     @cached_property
+    def _takes_target(self) -> bool:
+        return "target" in self._parameters
+
+    @cached_property
     def inputs(self) -> list[str]:
         return [name for name in self._parameters if name != "target"]
 
@@ -117,11 +121,12 @@ class Rule:
 
     def answers(self, attributes: Iterable[Any], target: Target) -> list[list[Any]]:
         """The `outputs` for each way that the rule applies to these `inputs`. A guard raises `Unmet`."""
-        arguments = dict(zip(self.inputs, attributes, strict=True))
-        if len(arguments) < len(self._parameters):
-            arguments["target"] = target
         try:
-            result = self.function(**arguments)
+            result = (
+                self.function(*attributes, target=target)
+                if self._takes_target
+                else self.function(*attributes)
+            )
             answers: Iterable[Any] = [result or {}] if result is None or isinstance(result, dict) else result
             return [[answer[name] for name in self.outputs] for answer in answers]
         except Unmet:
@@ -145,6 +150,8 @@ def _check(made: Rule) -> Rule:
     unbound += [x for x in child_variables(made.right) if x not in [*child_variables(made.left), "this"]]
     if unbound:
         raise made.error(f"uses '{unbound[0]}', which its left side does not bind in that role")
+    if "target" in made._parameters[:-1]:
+        raise made.error("must take 'target' last")
     if len(made.inputs) > MOST_INPUTS or len(made.outputs) > MOST_OUTPUTS:
         raise made.error(f"may read {MOST_INPUTS} attributes and make {MOST_OUTPUTS} at most")
     if made.rounding not in LICENCES["finite"]:

@@ -94,8 +94,7 @@ def lifetimes(
     shared = {
         root_of(value)
         for op in timeline.ops
-        if not op.name.startswith(_KEEP_PRIVATE)
-        for value in op.operands
+        for value in op.operands[: op.name == "memref.store" if op.name.startswith(_KEEP_PRIVATE) else None]
         if isinstance(value.type, MemRefType)
     }
 

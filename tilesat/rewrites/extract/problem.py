@@ -1,12 +1,12 @@
 """The part of an e-graph that extraction may choose from, with each node's weighted cost."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
 from tilesat.ir.core import Value
-from tilesat.rewrites.algebra.symbols import Point
+from tilesat.rewrites.algebra.symbols import Counter, Point
 from tilesat.rewrites.egraph import EGraph, Node
 from tilesat.rewrites.extract.components import strongly_connected
 from tilesat.rewrites.extract.scopes import Entry, Scope, entry_of, settle
@@ -46,6 +46,10 @@ def machine_costs(target: Target, overrides: Mapping[str, float] | None = None) 
     return cost
 
 
+def _turns(counters: Collection[Counter], vscale: int) -> int:
+    return prod(counter.turns.at(vscale) for counter in counters) if counters else 1
+
+
 def problem_of(
     graph: EGraph, roots: Sequence[int], born: Mapping[Value, Point], target: Target, costs: Costs
 ) -> Problem:
@@ -61,11 +65,8 @@ def problem_of(
     scopes = settle(groups, entries)
     vscale, options = typical_vscale(target), {}
     for c, (point, counters) in scopes.items():
-        runs = point.place.runs * prod(counter.turns.at(vscale) for counter in counters)
-        options[c] = [
-            Option(x.node, x.needs, x.price * runs * prod(n.turns.at(vscale) for n in x.bound))
-            for x in entries[c]
-        ]
+        runs = point.place.runs * _turns(counters, vscale)
+        options[c] = [Option(x.node, x.needs, x.price * runs * _turns(x.bound, vscale)) for x in entries[c]]
     return Problem(
         list(roots),
         options,

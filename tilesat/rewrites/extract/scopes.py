@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tilesat.ir.core import Value
+from tilesat.ir.types import Dim
+from tilesat.rewrites.algebra.routes import Move
 from tilesat.rewrites.algebra.symbols import Counter, Place, Point
 from tilesat.rewrites.egraph import Node
-from tilesat.rewrites.terms.machine import Each, Joined, Keep, Last, LoadedSlices, Phi, Slices
+from tilesat.rewrites.terms.machine import Each, Instruction, Joined, Keep, Last, LoadedSlices, Phi, Slices
+
+_WITHOUT_SYMBOLS = frozenset({Dim, Move, Instruction})
 
 
 class Scope(NamedTuple):
@@ -43,7 +47,7 @@ def scope_of(attribute: object, born: Mapping[Value, Point]) -> Scope:
         elif kind is Point or kind is Value:
             known = item if kind is Point else born[item]
             point = known if known.time > point.time else point
-        elif isinstance(item, tuple):
+        elif isinstance(item, tuple) and kind not in _WITHOUT_SYMBOLS:
             pending += item
     return Scope(point, frozenset(counters))
 

@@ -9,6 +9,7 @@ from math import inf
 from tilesat.ir.core import Value
 from tilesat.rewrites.algebra.windows import Layout
 from tilesat.rewrites.egraph import Node
+from tilesat.rewrites.extract.penalties import penalties
 from tilesat.rewrites.extract.problem import Option, Problem
 from tilesat.rewrites.extract.scopes import Scope
 from tilesat.rewrites.terms.machine import Joined, Last, Phi
@@ -198,6 +199,11 @@ def _layout_plans(problem: Problem, users: dict[int, float]) -> list[set[int]]:
     return plans
 
 
+def _rank(problem: Problem, cover: _Cover) -> tuple[float, float]:
+    chosen = [(c, cover.choice[c]) for group in problem.groups for c in group if cover.references[c]]
+    return cover.cost + penalties(problem, chosen), cover.cost
+
+
 def search(problem: Problem) -> Extraction:
     parents = Counter(
         child for options in problem.options.values() for child in {x for o in options for x in o.needs}
@@ -208,5 +214,5 @@ def search(problem: Problem) -> Extraction:
         first = _Cover(problem.roots, _greedy(problem, hoped, shunned)[0])
         seen = hoped | {c: float(first.references[c]) for c in first.live}
         covers += [first, _Cover(problem.roots, _greedy(problem, seen, shunned)[0])]
-    best = _improve(problem, min(covers, key=lambda cover: cover.cost))
+    best = _improve(problem, min(covers, key=lambda cover: _rank(problem, cover)))
     return Extraction({c: best.choice[c].node for c in best.live}, problem.scopes, best.cost)
