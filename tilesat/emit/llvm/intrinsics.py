@@ -3,7 +3,9 @@
 from tilesat.emit.llvm.integers import conversion
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
+from tilesat.emit.modes import is_streaming
 from tilesat.ir.core import OPERAND_NAMES, Op
+from tilesat.ir.types import BF16, F16, VectorType
 
 _FAMILIES = {"arm_sme.intr.": "sme", "arm_sve.intr.": "sve", "arm_neon.intr.": "neon"}
 # Where an attribute stands among the intrinsic's arguments.
@@ -74,7 +76,14 @@ def _getelementptr(w: Writer, op: Op) -> str:
 def _access(w: Writer, op: Op) -> str | None:
     where = f"{w.typed(op.operands[-1])}, align {op.attrs.get('alignment', 1)}"
     if op.results:
-        return w.let(f"load {spell(op.result.type)}, {where}")
+        type_ = op.result.type
+        fixed_bfloats = isinstance(type_, VectorType) and not type_.scalable and type_.element == BF16
+        if fixed_bfloats and (is_streaming(w.function) or "arm_streaming_compatible" in w.function.attrs):
+            # Without Neon, LLVM cannot select some such loads. The fence keeps the cast from folding away.
+            halves = spell(op.result.vector.of(F16))
+            loaded = w.intrinsic(halves, "arithmetic.fence", f"{halves} {w.let(f'load {halves}, {where}')}")
+            return w.let(f"bitcast {halves} {loaded} to {spell(type_)}")
+        return w.let(f"load {spell(type_)}, {where}")
     w.do(f"store {w.typed(op.operands[0])}, {where}")
     return None
 

@@ -67,6 +67,11 @@ def _resized(builder: Builder, vector: Value, lanes: int) -> Value:
     return whole
 
 
+def _masks_by_lane(type_: VectorType) -> bool:
+    """LLVM has no masked access of 128-bit elements, and aborts on some of a single fixed lane."""
+    return type_.element.bits > 64 or type_.dims == (Dim(1),)
+
+
 def _constant_prefix(mask: Value) -> int | None:
     """How many leading lanes a constant mask has, if it has no others."""
     literal = literal_of(mask)
@@ -124,7 +129,7 @@ class Memory(Gathers):
         type_, mask = op.result.vector, mask_of(op)
         if mask is None:
             return [self.read(builder, op, type_)]
-        if type_.element.bits > 64:
+        if _masks_by_lane(type_):
             return [self.by_lanes(builder, op, type_, None)]
         lanes = type_.dims[0].size
         if (count := _constant_prefix(mask)) is not None:
@@ -145,7 +150,7 @@ class Memory(Gathers):
         value, mask = op.one("value"), mask_of(op)
         if mask is None:
             return self.write(builder, op, value)
-        if value.vector.element.bits > 64:
+        if _masks_by_lane(value.vector):
             return self.store_lanes(builder, op)
         if (count := _constant_prefix(mask)) is not None:
             return self.write(builder, op, _resized(builder, value, count))

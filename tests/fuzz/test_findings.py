@@ -1,0 +1,92 @@
+"""Kernels that the compiler once got wrong, shrunk from random programs."""
+
+import pytest
+
+import tilesat
+from tests.rewrites.support import kernel
+from tilesat.ir.errors import TilesatError
+
+ROWS = "vector<8x[8]xi32>"
+KERNELS = {
+    "interleaved tiles": (
+        "sme",
+        kernel(
+            """%half = arith.trunci %a : vector<[4]x[2]xi64> to vector<[4]x[2]xi32>
+            %zero = arith.constant dense<0> : vector<[4]x[2]xi32>
+            %tile = vector.interleave %half, %zero : vector<[4]x[2]xi32> -> vector<[4]x[4]xi32>
+            %row = arm_sme.extract_tile_slice %tile[%c1] : vector<[4]xi32> from vector<[4]x[4]xi32>
+            %out = arm_sme.insert_tile_slice %row, %tile[%c0] : vector<[4]xi32> into vector<[4]x[4]xi32>""",
+            out="[4]x[4]xi32",
+            a="[4]x[2]xi64",
+        ),
+    ),
+    "transposed indices": (
+        "sme2",
+        """func.func @kernel(%a: memref<?x?xindex>) {
+          %c0 = arith.constant 0 : index
+          %x = vector.load %a[%c0, %c0] : memref<?x?xindex>, vector<[2]x[2]xindex>
+          %y = vector.transpose %x, [1, 0] : vector<[2]x[2]xindex> to vector<[2]x[2]xindex>
+          vector.store %y, %a[%c0, %c0] : memref<?x?xindex>, vector<[2]x[2]xindex>
+          return
+        }""",
+    ),
+    "gather of six lanes a segment": (
+        "sve",
+        kernel(
+            """%step = vector.step : vector<[6]xindex>
+            %all = arith.constant dense<true> : vector<[6]xi1>
+            %out = vector.gather %a_memory[%c0] [%step], %all, %a
+              : memref<?xi64>, vector<[6]xindex>, vector<[6]xi1>, vector<[6]xi64> into vector<[6]xi64>""",
+            out="[6]xi64",
+            a="[6]xi64",
+        ),
+    ),
+    "masked lanes apart": (
+        "sme",
+        """func.func @kernel(%a: memref<3xi64, strided<[2]>>, %x: vector<3xi8>, %y: vector<3xi8>)
+            -> vector<3xi64> {
+          %c0 = arith.constant 0 : index
+          %pad = arith.constant 0 : i64
+          %mask = arith.cmpi ugt, %x, %y : vector<3xi8>
+          %out = vector.transfer_read %a[%c0], %pad, %mask {in_bounds = [true]}
+            : memref<3xi64, strided<[2]>>, vector<3xi64>
+          return %out : vector<3xi64>
+        }""",
+    ),
+    "unaligned bf16 in streaming mode": (
+        "sme",
+        """func.func @kernel(%a: memref<9xbf16>) -> vector<4xbf16> attributes {arm_locally_streaming} {
+          %c3 = arith.constant 3 : index
+          %out = vector.load %a[%c3] : memref<9xbf16>, vector<4xbf16>
+          return %out : vector<4xbf16>
+        }""",
+    ),
+    "more results than registers": (
+        "sve",
+        kernel(f"%out = func.call @twice(%a) : ({ROWS}) -> {ROWS}", out="8x[8]xi32", a="8x[8]xi32")
+        + f"""func.func private @twice(%x: {ROWS}) -> {ROWS} {{
+          %y = arith.addi %x, %x : {ROWS}
+          return %y : {ROWS}
+        }}""",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_it_validates_and_reaches_an_object(name):
+    target, text = KERNELS[name]
+    compiled = tilesat.compile(text, target, triple="aarch64-linux-gnu")
+    assert compiled.validation.functions[0].compared
+    assert compiled.emit("obj").startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"func.func @f(%x: {ROWS}) -> {ROWS} {{ return %x : {ROWS} }}",
+        "func.func @f(%mask: vector<16x[8]xi1>) { return }",
+    ],
+)
+def test_a_signature_that_llvm_aborts_on_is_refused_by_name(text):
+    with pytest.raises(TilesatError, match="too few registers; pass a memref"):
+        tilesat.compile(text, "sve")
