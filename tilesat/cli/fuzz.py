@@ -87,29 +87,30 @@ def _replay(path: str, choices: "Choices", emulate: bool) -> int:
     return int(bool(failure))
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _summary(plan: "Plan", done: "list[Result]", absence: str | None) -> list[str]:
     levels, failed = Counter(x.task.level for x in done), sum(bool(x.failure) for x in done)
-    rules = len({x.task.subject for x in done if x.task.level == 1})
-    emulated = (
-        f"{sum(x.task.emulate for x in done):,} also under QEMU"
-        if plan.emulate
-        else f"none under QEMU ({absence})"
+    rules, emulated = (
+        len({x.task.subject for x in done if x.task.level == 1}),
+        sum(x.task.emulate for x in done),
     )
+    under = f"{emulated:,} also under QEMU" if plan.emulate else f"none under QEMU ({absence})"
     lines = {
-        1: f"{rules} of {len(plan.rules)} rules, {sum(x.firings for x in done):,} firings",
-        2: f"the e-graphs of {levels[2]:,} programs",
-        3: f"{levels[3]:,} programs, {emulated}",
+        1: f"{rules} of {_counted(len(plan.rules), 'rule')}, {_counted(sum(x.firings for x in done), 'firing')}",
+        2: f"the e-graphs of {_counted(levels[2], 'program')}",
+        3: f"{_counted(levels[3], 'program')}, {under}",
     }
-    return [
-        *(f"level {level}: {lines[level]}" for level in plan.levels),
-        f"{failed} failed" if failed else "no failure",
-    ]
+    return [*(f"level {n}: {lines[n]}" for n in plan.levels), f"{failed} failed" if failed else "no failure"]
 
 
 def run(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from tilesat.fuzz.campaign import Choices, Plan, chosen_rules, endless, results, tasks
+    from tilesat.ir.errors import TilesatError
     from tilesat.toolchain import missing
 
     deadline = time.monotonic() + (options.time or float("inf"))
@@ -122,13 +123,15 @@ def run(options: argparse.Namespace) -> int:
     counts = options.examples, options.programs or options.examples
     plan = Plan(choices, rules, levels, options.seed, *counts, not absence, options.target, options.fp)
     once, done, failed = tasks(plan), list["Result"](), list["Result"]()
+    if not once:
+        raise TilesatError("there is nothing to test: the rules that are named are switched off")
 
     def goes_on(_: object) -> bool:
         enough = sum(x.task.level > 1 for x in failed) >= _MOST_FAILED_PROGRAMS
         return not enough and time.monotonic() < deadline and not (failed and done[-1].task.turn)
 
     work = takewhile(goes_on, endless(plan) if options.time else once)
-    jobs = min(options.jobs or os.cpu_count() or 1, max(1, len(once)))
+    jobs = min(options.jobs or os.cpu_count() or 1, len(once))
     with tqdm(total=None if options.time else len(once), unit=" checks", disable=None, leave=False) as bar:
         for result in results(plan, work, jobs):
             done.append(result)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tilesat.fuzz.checks import fuzz_program, fuzz_rule
 from tilesat.fuzz.compiling import Setup
 from tilesat.fuzz.failures import Failure
-from tilesat.fuzz.programs import program
+from tilesat.fuzz.programs import Program, program
 from tilesat.rewrites.selection import known_rules, load_rules, rules_named, settings_for
 
 PROGRAMS_A_GRAPH = 5
@@ -80,10 +80,11 @@ def tasks(plan: Plan, turn: int = 0) -> list[Task]:
 
 
 def endless(plan: Plan) -> Iterator[Task]:
-    for turn in count():
-        if not (found := tasks(plan, turn)):
-            return
-        yield from found
+    return (task for turn in count() for task in tasks(plan, turn))
+
+
+def program_of(plan: Plan, task: Task) -> Program:
+    return program(Random(f"{plan.seed} {task.level} {task.subject}"), plan.target, plan.fp)
 
 
 def perform(plan: Plan, task: Task) -> Result:
@@ -91,9 +92,7 @@ def perform(plan: Plan, task: Task) -> Result:
     if isinstance(task.subject, str):
         rule = known_rules(setup.rules)[task.subject]
         return Result(task, *fuzz_rule(rule, setup, plan.examples, plan.seed + task.turn))
-    random = Random(f"{plan.seed} {task.level} {task.subject}")
-    drawn = program(random, plan.target, plan.fp)
-    return Result(task, 0, fuzz_program(drawn, setup, task.level, task.emulate))
+    return Result(task, 0, fuzz_program(program_of(plan, task), setup, task.level, task.emulate))
 
 
 def results(plan: Plan, work: Iterator[Task], jobs: int) -> Iterator[Result]:

@@ -29,7 +29,7 @@ class Trial(NamedTuple):
 def try_rule(rule: Rule, examples: int = EXAMPLES, seed: int = 0, simplify: bool = True) -> Trial:
     search = Search(rule, seed)
     if not search.corpus:
-        return Trial(0, obstacle=min(search.refusals, key=search.refusals.__getitem__, default=None))
+        return Trial(0, obstacle=search.obstacle)
     firings = 0
     for firings, found in enumerate(counterexamples(examples_of(search, examples, seed)), 1):
         if found:
@@ -37,7 +37,7 @@ def try_rule(rule: Rule, examples: int = EXAMPLES, seed: int = 0, simplify: bool
     return Trial(firings)
 
 
-def _harvested(rule: Rule, setup: Setup, seed: int) -> tuple[int, Failure | None]:
+def _harvested(rule: Rule, setup: Setup, examples: int, seed: int) -> tuple[int, Failure | None]:
     """A left side that cannot be drawn is looked for in the e-graphs of random programs."""
     random, firings = Random(seed), 0
     for _ in range(_HARVESTED_PROGRAMS):
@@ -46,6 +46,8 @@ def _harvested(rule: Rule, setup: Setup, seed: int) -> tuple[int, Failure | None
         firings += len(verdicts)
         if any(verdicts) and (failure := program_failure(suspect, setup, graph_fault)):
             return firings, failure
+        if firings >= examples:
+            break
     return firings, None
 
 
@@ -54,7 +56,7 @@ def fuzz_rule(rule: Rule, setup: Setup, examples: int, seed: int) -> tuple[int, 
     firings, found, obstacle = try_rule(rule, examples, seed)
     failure = rule_failure(found, setup) if found else None
     if not can_draw(rule):
-        firings, failure = _harvested(rule, setup, seed)
+        firings, failure = _harvested(rule, setup, examples, seed)
     if not firings:
         failure = Failure(
             "never fired" + (f": no term met its need for {obstacle}" if obstacle else ""), rule.name

@@ -63,7 +63,7 @@ class _Values:
             return None
         evaluator.work = 0
         try:
-            values = [evaluate(evaluator, term, where) for term in (first, second)]
+            want, got = [evaluate(evaluator, term, where) for term in (first, second)]
         except IllFormedError as error:
             # A splat has any rank, so its class holds logical terms of several.
             return None if first.op in AT_POINTS else f"a term {error.message}"
@@ -72,7 +72,7 @@ class _Values:
         return (
             None
             if self.whole and "inexact" in evaluator.notes
-            else difference(*values, 0 if self.whole else None)
+            else difference(want, got, 0 if self.whole else None, where)
         )
 
     def wrong_members(self, random: Random) -> Iterator[str]:

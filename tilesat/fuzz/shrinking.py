@@ -13,7 +13,7 @@ from tilesat.fuzz.programs import Program
 from tilesat.fuzz.simulation import entry_of
 from tilesat.ir import effects, to_text
 from tilesat.ir.attributes import AffineMap
-from tilesat.ir.builder import Builder
+from tilesat.ir.builder import Builder, Group
 from tilesat.ir.core import Block, Op, Value, functions
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import I1, FunctionType, MemRefType, ScalarType, VectorType, element_of
@@ -55,7 +55,7 @@ class _Edit:
         for n, case in enumerate(self.cases):
             place = Window(len(case.buffers), 0, shape, data.reshape(shape).strides)
             self.cases[n] = replace(case, buffers=(*case.buffers, data), places=(*case.places, place))
-        groups = [base, [code.constant(0)] * type_.rank, code.constant(0, type_.element), None]
+        groups: list[Group] = [base, [code.constant(0)] * type_.rank, code.constant(0, type_.element), None]
         identity = AffineMap.selecting(type_.rank, tuple(range(type_.rank)))
         read = code.value(
             "vector.transfer_read", groups, type_, permutation_map=identity, in_bounds=(True,) * type_.rank

@@ -7,24 +7,21 @@ from hypothesis import strategies as st
 
 from tilesat.fuzz.firings import KINDS, VSCALES, Example
 from tilesat.fuzz.instances import Search
+from tilesat.fuzz.numbers import Kind
 from tilesat.fuzz.programs import Program, program
-from tilesat.fuzz.tile_programs import tile_programs
 from tilesat.rewrites.definition import Rule
 
-__all__ = ["examples_of", "rule_examples", "tile_programs", "whole_programs"]
-
-# Terms and programs have shrinkers of their own, so hypothesis draws only the source of their choices.
-_RANDOMS = st.binary(min_size=8, max_size=8).map(Random)
+# Terms and programs have shrinkers of their own, so hypothesis draws the seed of their choices.
+_SEEDS = st.binary(min_size=8, max_size=8)
 
 
 def _examples(search: Search) -> st.SearchStrategy[Example]:
-    def example(random: Random, vscale: int, kind: int) -> Example:
+    def example(drawn: bytes, vscale: int, kind: Kind) -> Example:
+        random = Random(repr((drawn, vscale, kind)))  # Hypothesis often changes only one of the three.
         instance = search.instance(random)
-        return Example(
-            instance, vscale if instance.target.scalable else 1, KINDS[kind], random.getrandbits(20)
-        )
+        return Example(instance, vscale if instance.target.scalable else 1, kind, random.getrandbits(20))
 
-    strategy = st.builds(example, _RANDOMS, st.sampled_from(VSCALES), st.sampled_from(range(len(KINDS))))
+    strategy = st.builds(example, _SEEDS, st.sampled_from(VSCALES), st.sampled_from(KINDS))
     return strategy if search.corpus else st.nothing()
 
 
@@ -37,7 +34,7 @@ def whole_programs(
     target: str | None = None, fp: str | None = None, size: int = 6
 ) -> st.SearchStrategy[Program]:
     """Programs with their inputs, for the target and mode or for any."""
-    return _RANDOMS.map(lambda random: program(random, target, fp, size))
+    return _SEEDS.map(lambda drawn: program(Random(drawn), target, fp, size))
 
 
 def examples_of(search: Search, count: int, number: int) -> list[Example]:

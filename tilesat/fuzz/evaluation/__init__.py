@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tilesat.fuzz.evaluation import transfers  # noqa: F401  (for its meanings)
+from tilesat.fuzz.evaluation import products, transfers  # noqa: F401  (for their meanings)
 from tilesat.fuzz.evaluation.logical import grid
 from tilesat.fuzz.evaluation.world import AT_POINTS, Evaluator, IllFormedError, Stores, TooLargeError, World
 from tilesat.ir.types import ScalarType

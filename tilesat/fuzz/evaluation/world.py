@@ -103,7 +103,7 @@ class Evaluator:
                 self, points, element, term.attribute, *term.children
             )
             expect(value.dtype == dtype_of(element), f"{element} from {term.op}, not {value.dtype}")
-        return value
+        return np.asarray(value)
 
     def value(self, term: Term, type_: VectorType | None = None) -> Any:
         """A register, a tile, a tuple of registers or `Stores`."""

@@ -7,6 +7,7 @@ so the search climbs through a rule's guards one by one.
 from collections import Counter
 from dataclasses import dataclass
 from random import Random
+from traceback import walk_tb
 from typing import Any
 
 from tilesat.fuzz.instances import attributes as draw
@@ -139,21 +140,22 @@ def can_draw(rule: Rule) -> bool:
 
 
 class Search:
-    """`corpus` holds choices on which the rule fires, and `refusals` counts the guards that failed."""
+    """`corpus` holds choices on which the rule fires."""
 
     def __init__(self, rule: Rule, seed: int) -> None:
         self.rule, self.targets = rule, targets_of(rule)
-        self.refusals, random = Counter[str](), Random(seed)
+        self._furthest: tuple[list[int], str | None] = ([], None)
+        counts, random = Counter[str](), Random(seed)
         tapes: dict[str, list[Tape]] = {}
         seen, left = set[object](), _MOST_DRAWS if can_draw(rule) else 0
         while (left := left - 1) > 0:
             tape = Tape()
             if tapes and random.random() < 0.8:
-                (outcome,) = random.choices(list(tapes), [self.refusals[x] ** -1 for x in tapes])
+                (outcome,) = random.choices(list(tapes), [counts[x] ** -1 for x in tapes])
                 outcome = _FIRES if _FIRES in tapes and random.random() < 0.6 else outcome
                 tape = _varied(random, random.choice(tapes[outcome]), random.choice(_CHANGES[2:]))
             filler, sort, outcome = self._attempt(random, tape)
-            self.refusals[outcome] += 1
+            counts[outcome] += 1
             if outcome == _FIRES:
                 # Only news is kept, or the easiest kind of firing would crowd the others out.
                 element, before = sort and sort.element.name, len(seen)
@@ -165,6 +167,11 @@ class Search:
                     continue
             tapes.setdefault(outcome, []).append(filler.choices.tape)
         self.corpus = tapes.get(_FIRES, [])
+
+    @property
+    def obstacle(self) -> str | None:
+        """What the last guard that any draw reached needs."""
+        return self._furthest[1]
 
     def _attempt(self, random: Random, tape: Tape) -> tuple[_Filler, Sort, str]:
         c, rule = Choices(random, tape, self.targets), self.rule
@@ -182,12 +189,14 @@ class Search:
                 filler.offer(rule.given)
             fires = rule.answers([filler.bindings[name] for name in rule.inputs], c.target)
         except Misfit:
-            return filler, sort, "types that fit the pattern"
+            return filler, sort, "misfit"
         except Unmet as unmet:
-            return filler, sort, unmet.args[0].split(" for ")[0]
+            lines = [line for _, line in walk_tb(unmet.__traceback__)]
+            self._furthest = max(self._furthest, (lines, unmet.args[0]))
+            return filler, sort, str(lines)
         except TilesatError:  # The rule's function raised, which its check will report.
             return filler, sort, _FIRES
-        return filler, sort, _FIRES if fires else "an answer"
+        return filler, sort, _FIRES if fires else "no answer"
 
     def replay(self, tape: Tape, random: Random) -> Instance | None:
         """The instance of these choices and new ones for the rest, if the rule fires on it."""

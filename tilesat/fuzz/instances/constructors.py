@@ -106,9 +106,10 @@ def _product(c: Choices, s: Logical) -> Product:
     depth = c.pick(
         c.pick("same depth", ("depth", f"depth {c.scope}")), (1, 2, 4, 8, 1, 2, 3, 4, 8, 16, 12, 5, 0)
     )
+    shape = draw.extents(c, s.rank)
     flags = c.chance("subtracts", 4), element.is_float and c.chance("ordered", 3)
     position = c.pick(f"position {c.scope}", (0, depth, 0, 1, 2, 4))
-    return Product(element, *factors, depth, draw.extents(c, s.rank), *flags, position, c.chance("masked"))  # type: ignore[call-arg]
+    return Product(element, factors[0], factors[1], depth, shape, *flags, position, c.chance("masked"))
 
 
 def _factors(p: Product, s: Logical) -> Sequence[Sort]:
@@ -170,7 +171,7 @@ def _cover(c: Choices, _: None) -> Cover:
 
 
 def _tiles(c: Choices, _: None) -> Cover:
-    element, _ = _place(c)
+    element = _place(c)[0]
     side = Dim(full_lanes(element), True)
     first = (
         draw.window(c, 2, VectorType((side, side), F32))._replace(element=element).laid_out(tile_layout(side))

@@ -87,7 +87,7 @@ def begin(random: Random, target: str, fp: str, fuel: int, whole: bool = False) 
 
 
 def finish(d: Draft, fp: str) -> Program:
-    results = [value for value in d.vectors if is_passable(value.vector)] if d.chance(0.15) else []
+    results = [value for value in d.vectors if is_passable(value.vector, 4)] if d.chance(0.15) else []
     d.op("func.return", [[d.pick(*results)] if results else []])
     d.block.args = list(d.parameters)
     apart = [value for value, given in d.parameters.items() if isinstance(given, Memory) and d.chance(0.3)]

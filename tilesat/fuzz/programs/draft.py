@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from math import prod
+from math import inf, prod
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -67,9 +67,12 @@ def size_of(dims: Sequence[Dim]) -> int:
     return prod(dim.size for dim in dims)
 
 
-def is_passable(type_: VectorType) -> bool:
-    """Whether a public function can take or return it."""
-    return not any(dim.scalable for dim in type_.dims[:-1]) and type_.element.bits <= 64
+def is_passable(type_: VectorType, most: float = inf) -> bool:
+    """Whether a public function can pass it, in at most so many scalable registers."""
+    *rows, (size, scalable) = type_.dims or (Dim(1),)
+    lanes = min(size & -size, 128 // max(8, type_.element.bits))
+    fits = not scalable or size_of(rows) * size <= most * lanes
+    return fits and not any(dim.scalable for dim in rows) and type_.element.bits <= 64
 
 
 class Draft(Builder):

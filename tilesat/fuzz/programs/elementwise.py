@@ -37,7 +37,10 @@ def _splat(d: Draft, type_: VectorType) -> Value:
 
 @among(LEAVES)
 def _parameter(d: Draft, type_: VectorType) -> Value | None:
-    return d.parameter(type_) if is_passable(type_) else None
+    if type_.element != I1:
+        return d.parameter(type_) if is_passable(type_) else None
+    first = not any(isinstance(x.type, VectorType) and x.type.element == I1 for x in d.parameters)
+    return d.parameter(type_) if first and is_passable(type_, 4) else None
 
 
 def _bound(d: Draft, dim: Dim) -> Value:

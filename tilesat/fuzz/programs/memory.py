@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tilesat.fuzz.programs.draft import LEAVES, PRODUCERS, STATEMENTS, Draft, Memory, among
 from tilesat.fuzz.programs.elementwise import limited
 from tilesat.ir.attributes import AffineMap
+from tilesat.ir.builder import Group
 from tilesat.ir.core import Value
 from tilesat.ir.types import (
     I1,
@@ -136,14 +137,14 @@ def site_for(d: Draft, type_: VectorType, broadcasts: bool = False) -> Site:
 def read(d: Draft, type_: VectorType, site: Site) -> Value:
     padding = d.constant(0, type_.element) if d.chance(0.6) else d.scalar(type_.element)
     wrapped = site.mask if None not in site.picks and d.chance(0.3) else None
-    groups = [site.base, site.indices, padding, None if wrapped else site.mask]
+    groups: list[Group] = [site.base, site.indices, padding, None if wrapped else site.mask]
     op = d.op("vector.transfer_read", groups, [type_], **site.attributes)
     return (d.masked(op, wrapped) if wrapped else op).result
 
 
 def write(d: Draft, value: Value, site: Site) -> bool:
     wrapped = site.mask if d.chance(0.3) else None
-    groups = [value, site.base, site.indices, None if wrapped else site.mask]
+    groups: list[Group] = [value, site.base, site.indices, None if wrapped else site.mask]
     op = d.op("vector.transfer_write", groups, **site.attributes)
     if wrapped:
         d.masked(op, wrapped)

@@ -195,4 +195,4 @@ def _matrix_product(d: Draft) -> Op | None:
     a, b, c = (argument(d, *x).value for x in ((source, (m, k)), (source, (k, n)), (element, (m, n))))
     d.apart.append(c)  # An output that overlaps an input is undefined.
     cast = {"cast": "cast_unsigned"} if not element.is_float and d.chance(0.3) else {}
-    return d.op("linalg.matmul", [[a, b], [c]], **cast)
+    return d.op("linalg.matmul", [[a, b], [c]], (), **cast)
