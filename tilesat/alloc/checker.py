@@ -10,7 +10,7 @@ from heapq import heappop, heappush
 from tilesat.alloc.places import Place, Slot
 from tilesat.ir.core import Block, Op, Region, Value
 from tilesat.ir.errors import TilesatError
-from tilesat.ir.types import I1, VectorType
+from tilesat.ir.types import I1
 
 _State = dict[Hashable, Value]
 _COPIES = ("arm_sme.copy_tile", "tilesat.rotate_tiles")
@@ -192,7 +192,7 @@ class _Checker:
     def named_tile(self, op: Op) -> None:
         """An op has one ID, for its result and its operand alike."""
         values = op.results if op.name in _COPIES else op.results + op.operands
-        tiles = [value for value in values if isinstance(value.type, VectorType) and value.type.is_tile]
+        tiles = [value for value in values if value.type.is_tile]
         if op.name == _COPIES[1]:
             targets = [self.places[value] for value in op.operands[1:] + op.operands[:1]]
             _demand([self.places[value] for value in tiles] == targets, op, "does not rotate in place")

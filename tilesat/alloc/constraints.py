@@ -12,7 +12,7 @@ from tilesat.alloc.liveness import Ranges, sweep
 from tilesat.alloc.ops import COPY
 from tilesat.alloc.places import ALL_CELLS, MASKS, SUFFIXES, Tile, tile_count
 from tilesat.ir.builder import constant_integer
-from tilesat.ir.core import Op, Value
+from tilesat.ir.core import Op, Value, members
 from tilesat.ir.types import VectorType
 
 _WRITES_CALLERS_ZA = ("arm_in_za", "arm_out_za", "arm_inout_za")
@@ -33,13 +33,8 @@ class Constraints(NamedTuple):
 
 def za_writers(module: Op) -> set[str]:
     """The functions that may change their caller's ZA."""
-    names = set()
-    for op in module.body.ops:
-        if op.name == "builtin.module":
-            names |= za_writers(op)
-        elif any(mode in op.attrs for mode in _WRITES_CALLERS_ZA):
-            names.add(op.attrs.get("sym_name", ""))
-    return names
+    writers = (op for op in members(module) if any(mode in op.attrs for mode in _WRITES_CALLERS_ZA))
+    return {op.attrs.get("sym_name", "") for op in writers}
 
 
 def constraints_of(flow: Flow, ranges: Ranges, outsiders: dict[Op, int]) -> Constraints:

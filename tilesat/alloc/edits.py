@@ -2,6 +2,7 @@
 
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import resolve
 
 
 class Edits:
@@ -23,7 +24,7 @@ class Edits:
             for block in [block for op in self.function.walk() for block in op.blocks()]:
                 block.ops = self._edited(block.ops)
         if self.replaced:
-            self.function.substitute({value: self._final(value) for value in list(self.replaced)})
+            resolve(self.function, self.replaced)
 
     def _edited(self, ops: list[Op]) -> list[Op]:
         edited = []
@@ -35,15 +36,6 @@ class Edits:
             if op in self._after:
                 edited += self._after[op].ops
         return edited
-
-    def _final(self, value: Value) -> Value:
-        """Follows replacements of replacements, shortening the path for the next time."""
-        path = []
-        while value in self.replaced:
-            path.append(value)
-            value = self.replaced[value]
-        self.replaced.update(dict.fromkeys(path, value))
-        return value
 
 
 def define(builder: Builder, name: str, operands: list[Value], result: Value) -> Op:
@@ -58,12 +50,3 @@ def renew_result(op: Op, result: Value) -> Value:
     fresh = Value(result.type, op)
     op.results[op.results.index(result)] = fresh
     return fresh
-
-
-def keep_operands(op: Op, kept: list[bool]) -> None:
-    sizes, start = [], 0
-    for size in op.sizes:
-        sizes.append(sum(kept[start : start + size]))
-        start += size
-    op.sizes = tuple(sizes)
-    op.operands = [operand for operand, keep in zip(op.operands, kept, strict=True) if keep]

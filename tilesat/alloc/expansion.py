@@ -3,12 +3,13 @@
 from collections import Counter
 from math import gcd
 
-from tilesat.alloc.edits import Edits, keep_operands
+from tilesat.alloc.edits import Edits
 from tilesat.alloc.ops import CHOICES, CONSTANTS, COPY, LOOPS, ROTATE, tile_of
 from tilesat.alloc.places import CELLS, Place, Slot, tile_count
-from tilesat.alloc.rows import At, Rows, row_type
+from tilesat.alloc.rows import At, Rows
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import keep_operands
 from tilesat.ir.linear import ZERO, Linear, Symbol, linear_of
 from tilesat.targets import Target
 
@@ -99,7 +100,7 @@ class Expansion:
         return rotated[1:] + rotated[:1]
 
     def _zero(self, builder: Builder, tile: Value) -> Value:
-        zeros = self.rows.constant(0, row_type(tile.vector))
+        zeros = self.rows.constant(0, tile.vector.row)
 
         def turn(at: At, tiles: list[Value]) -> list[Value]:
             return [self.rows.write(at, [zeros] * len(at.rows), tiles[0])]
@@ -117,7 +118,7 @@ class Expansion:
             return [rows.write(At(builder, [row] * len(vectors)), vectors, tile)]
         at, memory = At(builder, [row]), (op.one("base"), op.many("indices"), op.one("mask"))
         if op.results:
-            return [rows.write(at, [rows.load(builder, *memory, row_type(tile.vector))], tile)]
+            return [rows.write(at, [rows.load(builder, *memory, tile.vector.row)], tile)]
         rows.store(builder, rows.read(at, tile)[0], *memory)
         return []
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from tilesat.alloc.frequency import TYPICAL_TRIPS, branch_loops, dominators_first, successors, trips
+from tilesat.alloc.frequency import TYPICAL_TRIPS, branch_loops, trips
 from tilesat.alloc.ops import CHOICES, LOOPS, takes_id
-from tilesat.alloc.places import is_tile
-from tilesat.ir.core import Op, Region, Value
+from tilesat.ir.core import Op, Region, Value, is_tile
+from tilesat.ir.dominance import dominators_first, successors_of
 from tilesat.ir.linear import Linear
 
 _MOST_FREQUENT = 1e30
@@ -115,7 +115,7 @@ class Flow:
             firsts[block] = self.runs[-1] if block is order[0] else self._start()
             for op in block.ops[:-1]:
                 self._op(op)
-            if successors(block):
+            if successors_of(block):
                 self._branch(block.ops[-1])
             else:
                 if block.ops:
@@ -123,7 +123,7 @@ class Flow:
                 exits.append(self.runs[-1])
             lasts[block] = self.runs[-1]
         for block in order:
-            lasts[block].successors += [firsts[successor] for successor in successors(block)]
+            lasts[block].successors += [firsts[successor] for successor in successors_of(block)]
         self._frequency, self._loops = outside
         return exits
 

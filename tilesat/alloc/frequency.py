@@ -1,11 +1,10 @@
 """Estimates of how often code runs."""
 
-from collections.abc import Sequence
-
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dominance import successors_of
 from tilesat.ir.linear import VSCALE, Linear, linear_of
+from tilesat.ir.types import TYPICAL_VSCALE
 
-TYPICAL_VSCALE = 4
 TYPICAL_TRIPS = 64.0
 
 
@@ -20,30 +19,12 @@ def trips(loop: Op, known: dict[Value, Linear]) -> float:
     return max(1, span.constant / step.constant)
 
 
-def successors(block: Block) -> list[Block]:
-    return block.ops[-1].successors if block.ops else []
-
-
-def dominators_first(region: Sequence[Block]) -> list[Block]:
-    """The blocks that can be reached, in reverse postorder."""
-    seen, finished = {region[0]}, []
-    path = [(region[0], list(successors(region[0])))]
-    while path:
-        block, pending = path[-1]
-        if not pending:
-            finished.append(path.pop()[0])
-        elif (block := pending.pop()) not in seen:
-            seen.add(block)
-            path.append((block, list(successors(block))))
-    return finished[::-1]
-
-
 def branch_loops(order: list[Block]) -> list[tuple[Op | None, list[Block]]]:
     """The loops that `cf` branches form, outermost first: the one branch into each, and its blocks."""
     rank = {block: position for position, block in enumerate(order)}
     predecessors: dict[Block, list[Block]] = {block: [] for block in order}
     for block in order:
-        for successor in successors(block):
+        for successor in successors_of(block):
             predecessors[successor].append(block)
     loops = []
     for header in order:

@@ -8,9 +8,8 @@ from tilesat.alloc.edits import Edits
 from tilesat.alloc.flow import Flow, Kind
 from tilesat.alloc.liveness import Segments, joined, live_ranges
 from tilesat.alloc.ops import COPY, has_tiles
-from tilesat.alloc.places import is_tile
 from tilesat.alloc.prepare import prepare
-from tilesat.ir.core import Op, functions
+from tilesat.ir.core import Op, functions, is_tile
 
 
 def preprocess(module: Op) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from tilesat.alloc.edits import Edits, renew_result
 from tilesat.alloc.flow import Flow, Kind
 from tilesat.alloc.ops import COPY, ROTATE, is_constant
-from tilesat.alloc.places import CELLS, Place, Slot, is_tile
+from tilesat.alloc.places import CELLS, Place, Slot
 from tilesat.alloc.remaking import is_work, remake
 from tilesat.ir.builder import Builder
-from tilesat.ir.core import Value
+from tilesat.ir.core import Value, is_tile
 
 _LONGEST_ROTATION = 8  # It holds a row of each tile in registers.
 

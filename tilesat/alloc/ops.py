@@ -1,7 +1,6 @@
 """What the allocator needs to know about each op."""
 
-from tilesat.alloc.places import is_tile
-from tilesat.ir.core import Op, Value
+from tilesat.ir.core import Op, Value, is_tile
 
 COPY = "arm_sme.copy_tile"
 # Result i is operand i, moved to the place of the next operand. It never leaves the allocator.

@@ -40,11 +40,6 @@ class Slot(NamedTuple):
 Place = Tile | Slot
 
 
-def is_tile(value: Value) -> bool:
-    type_ = value.type
-    return type(type_) is VectorType and len(type_.dims) == 2 and type_.is_tile
-
-
 def tile_count(value: Value) -> int:
     """How many tiles of this value's type ZA holds."""
     return value.vector.element.bits // 8

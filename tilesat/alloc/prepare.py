@@ -1,11 +1,12 @@
 """Puts a function in the form that the later phases expect."""
 
-from tilesat.alloc.edits import Edits, keep_operands
-from tilesat.alloc.frequency import dominators_first
+from tilesat.alloc.edits import Edits
 from tilesat.alloc.ops import COPY, tile_of
-from tilesat.alloc.places import CELLS, is_tile
+from tilesat.alloc.places import CELLS
 from tilesat.ir.builder import Builder
-from tilesat.ir.core import Block, Op, Region
+from tilesat.ir.core import Block, Op, Region, is_tile
+from tilesat.ir.dominance import dominators_first
+from tilesat.ir.editing import keep_operands
 from tilesat.ir.types import I1
 
 
@@ -65,6 +66,4 @@ def _forwarding_blocks(branch: Op) -> list[Block]:
             blocks.append(forward.block)
         kept += [not passes_tiles[position]] * len(successor.args)
     keep_operands(branch, kept)
-    if "case_operand_segments" in branch.attrs:
-        branch.attrs["case_operand_segments"] = tuple(len(case.args) for case in branch.successors[1:])
     return blocks

@@ -4,9 +4,9 @@ from tilesat.alloc.edits import Edits
 from tilesat.alloc.flow import Flow, Kind
 from tilesat.alloc.liveness import Ranges, is_live
 from tilesat.alloc.ops import CONSTANTS, COPY, is_constant, takes_id
-from tilesat.alloc.places import is_tile
 from tilesat.ir.builder import Builder
-from tilesat.ir.core import Op, Value
+from tilesat.ir.core import Op, Value, is_tile
+from tilesat.ir.dead_code import remove_unused
 
 _LONGEST_RECIPE = 4  # Each op keeps its vector operands in registers for longer.
 _NOT_REPEATED = (COPY, "arm_sme.load_tile_slice", "arm_sme.tile_load")
@@ -66,20 +66,6 @@ def remake_overwritten(flow: Flow, ranges: Ranges) -> int:
     edits.apply()
     if recipes:
         made = {value.op for *_, values in copies for value in values if value.op}
-        remove_unused(flow.function, made.union(*(ops for *_, ops in recipes)))
+        made.update(op for *_, ops in recipes for op in ops)
+        remove_unused(flow.function, made.__contains__)
     return sum(is_work(ops[-1]) for *_, ops in recipes)
-
-
-def remove_unused(function: Op, candidates: set[Op]) -> None:
-    """Drops the originals that their remakes have left without a use."""
-    edits = Edits(function)
-    ops = list(function.walk())
-    used = {value for op in ops if op not in candidates for value in op.operands}
-    pending = [op for op in ops if op in candidates and op.result in used]
-    edits.removed = candidates.difference(pending)
-    while pending:
-        for value in pending.pop().operands:
-            if value.op in edits.removed:
-                edits.removed.remove(value.op)
-                pending.append(value.op)
-    edits.apply()

@@ -12,10 +12,6 @@ from tilesat.targets import Target
 _ROWS_A_TURN = 4
 
 
-def row_type(tile: VectorType) -> VectorType:
-    return VectorType(tile.dims[1:], tile.element)
-
-
 def rows_a_turn(tile: VectorType) -> int:
     return min(_ROWS_A_TURN, tile.dims[0].size)
 
@@ -92,7 +88,7 @@ class Rows:
         return result
 
     def read(self, at: At, tile: Value) -> list[Value]:
-        builder, place, type_ = at.builder, self.places[tile], row_type(tile.vector)
+        builder, place, type_ = at.builder, self.places[tile], tile.vector.row
         if self.groups and len(at.rows) > 1:
             types = [type_] * len(at.rows)
             if isinstance(place, Slot):
@@ -123,7 +119,7 @@ class Rows:
         origin, place = self.places[source], self.places[target]
         if type(origin) is type(place) or (self.groups and len(at.rows) > 1):
             return self.write(at, self.read(at, source), target)
-        mask = self.constant(1, row_type(source.vector).of(I1))
+        mask = self.constant(1, source.vector.row.of(I1))
         for row in self._numbers(at):
             if isinstance(place, Slot):
                 at.builder.op("arm_sme.store_tile_slice", [source, row, mask, *self._address(place, row)])

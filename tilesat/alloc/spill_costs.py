@@ -6,12 +6,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tilesat.alloc.flow import Flow, Kind, Loop, Step
-from tilesat.alloc.frequency import TYPICAL_VSCALE
 from tilesat.alloc.liveness import Ranges, is_live
 from tilesat.alloc.ops import COPY, is_constant, works_in_memory
 from tilesat.alloc.places import CELLS, width
 from tilesat.alloc.remaking import is_only_moved, is_work, recipe
 from tilesat.ir.core import Value
+from tilesat.ir.types import TYPICAL_VSCALE
 
 _LARGEST_GROUP = 24
 _GIVEN_PENALTY = 1e6

@@ -3,9 +3,10 @@
 from tilesat.alloc.edits import Edits, define, renew_result
 from tilesat.alloc.flow import Loop
 from tilesat.alloc.ops import COPY
-from tilesat.alloc.remaking import is_work, recipe, remake, remove_unused
+from tilesat.alloc.remaking import is_work, recipe, remake
 from tilesat.alloc.spill_costs import SpillCosts, needs_za
 from tilesat.ir.core import Op, Value
+from tilesat.ir.dead_code import remove_unused
 
 
 def spill(costs: SpillCosts) -> int:
@@ -22,7 +23,8 @@ def spill(costs: SpillCosts) -> int:
             _to_memory(costs, edits, value)
     edits.apply()
     if originals:
-        remove_unused(costs.flow.function, originals | {copy.op for *_, copy in uses if copy.op})
+        made = originals | {copy.op for *_, copy in uses}
+        remove_unused(costs.flow.function, made.__contains__)
     return sum(is_work(copy.op) for *_, copy in uses)
 
 

@@ -3,10 +3,9 @@
 import re
 from typing import NamedTuple
 
-from tilesat.emit.modes import all_functions, has_body
 from tilesat.ir import effects
 from tilesat.ir.aliasing import root_of
-from tilesat.ir.core import Op, Value
+from tilesat.ir.core import Op, Value, functions
 from tilesat.ir.types import MemRefType, ScalarType, Type
 
 _C_TYPES = {
@@ -122,5 +121,5 @@ def _declare(function: Op) -> str:
 
 def header(module: Op) -> str:
     """Declares `tilesat_NAME` for each public function. Only what its types leave open is a parameter."""
-    public = [f for f in all_functions(module) if has_body(f) and f.attrs.get("sym_visibility") != "private"]
+    public = [f for f in functions(module) if f.attrs.get("sym_visibility") != "private"]
     return "\n".join([_OPENING, *map(_declare, public), _CLOSING])

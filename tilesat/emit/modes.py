@@ -1,9 +1,9 @@
 """Streaming mode and ZA state, which are attributes of functions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from tilesat.ir.attributes import UNIT
-from tilesat.ir.core import Op
+from tilesat.ir.core import Op, has_body, members
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import MemRefType, Type, VectorType
 from tilesat.targets import Target
@@ -16,17 +16,9 @@ STREAMING_MODES = {
 ZA_MODES = {f"{name}-za": f"arm_{name}_za" for name in ("new", "in", "out", "inout", "preserves")}
 
 
-def all_functions(module: Op) -> Iterator[Op]:
+def all_functions(module: Op) -> list[Op]:
     """Declarations too, and those of nested modules."""
-    for op in module.body.ops:
-        if op.name == "builtin.module":
-            yield from all_functions(op)
-        elif op.name == "func.func":
-            yield op
-
-
-def has_body(function: Op) -> bool:
-    return bool(function.regions and function.regions[0])
+    return [op for op in members(module) if op.name == "func.func"]
 
 
 def is_streaming(function: Op) -> bool:
@@ -83,7 +75,7 @@ def touches_za(op: Op, sharing: set[str]) -> bool:
 
 def assign_modes(module: Op, target: Target) -> None:
     """Adds the attributes that each function needs to those that it has."""
-    declared = list(all_functions(module))
+    declared = all_functions(module)
     sharing = {function.attrs["sym_name"] for function in declared if shares_za(function)}
     for function in declared:
         if target.has("sme"):

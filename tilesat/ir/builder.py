@@ -7,7 +7,7 @@ from tilesat.ir.attributes import Constant
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.errors import Location
 from tilesat.ir.numbers import signed, to_bits
-from tilesat.ir.types import INDEX, ScalarType, Type, element_of
+from tilesat.ir.types import INDEX, MemRefType, ScalarType, Type, element_of
 
 Group = Value | Sequence[Value] | None
 
@@ -42,6 +42,12 @@ class Builder:
     def arith(self, name: str, *operands: Value) -> Value:
         """An `arith` op whose result has its last operand's type."""
         return self.value(f"arith.{name}", operands, operands[-1].type)
+
+    def metadata(self, memref: Value) -> list[Value]:
+        """The buffer, the offset, the sizes and the strides."""
+        type_ = memref.memref
+        types = [MemRefType((), type_.element, None, type_.space), *[INDEX] * (1 + 2 * len(type_.strides))]
+        return self.op("memref.extract_strided_metadata", [memref], types).results
 
     def inside(self, block: Block) -> "Builder":
         return Builder(block, self.location)
@@ -80,3 +86,10 @@ def constant_integer(value: Value) -> int | None:
     if op is None or op.name != "arith.constant" or not isinstance(type_, ScalarType) or type_.is_float:
         return None
     return signed(op.attrs["value"].bits[0], type_.bits)
+
+
+def literal_of(value: Value) -> Constant | None:
+    """What an `arith.constant` gives."""
+    op = value.op
+    literal = op.attrs["value"] if op is not None and op.name == "arith.constant" else None
+    return literal if isinstance(literal, Constant) else None

@@ -131,12 +131,24 @@ def _renew(old: Sequence[Value], owner: Op | None, values: dict[Value, Value]) -
     return new
 
 
-def functions(module: Op) -> list[Op]:
-    """The functions that have a body, in nested modules too."""
-    found = []
+def is_vector(value: Value) -> bool:
+    return isinstance(value.type, VectorType)
+
+
+def is_tile(value: Value) -> bool:
+    return value.type.is_tile
+
+
+def members(module: Op) -> Iterator[Op]:
+    """Its functions and globals, and those of nested modules."""
     for op in module.body.ops:
-        if op.name == "builtin.module":
-            found += functions(op)
-        elif op.name == "func.func" and op.regions and op.regions[0]:
-            found.append(op)
-    return found
+        yield from members(op) if op.name == "builtin.module" else (op,)
+
+
+def has_body(function: Op) -> bool:
+    return bool(function.regions and function.regions[0])
+
+
+def functions(module: Op) -> list[Op]:
+    """Those that have a body, in nested modules too."""
+    return [op for op in members(module) if op.name == "func.func" and has_body(op)]

@@ -11,15 +11,20 @@ def successors_of(block: Block) -> list[Block]:
 
 def postorder(entry: Block) -> list[Block]:
     """The blocks that can be reached, each after those first reached through it."""
-    order, seen, path = [], {entry}, [(entry, iter(successors_of(entry)))]
+    order, seen, path = [], {entry}, [(entry, reversed(successors_of(entry)))]
     while path:
         block = next((block for block in path[-1][1] if block not in seen), None)
         if block is None:
             order.append(path.pop()[0])
         else:
             seen.add(block)
-            path.append((block, iter(successors_of(block))))
+            path.append((block, reversed(successors_of(block))))
     return order
+
+
+def dominators_first(region: Region) -> list[Block]:
+    """The blocks that can be reached, in an order in which definitions come before their uses."""
+    return postorder(region[0])[::-1]
 
 
 def dominator_tree(region: Region) -> dict[Block, list[Block]]:

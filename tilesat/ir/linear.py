@@ -95,7 +95,7 @@ class Linear(NamedTuple):
 
 
 ZERO = Linear()
-_STREAMING_LANES = {"byte": 16, "half": 8, "word": 4, "double": 2}
+STREAMING_LANES = {"byte": 16, "half": 8, "word": 4, "double": 2}
 _MOST_TERMS = 8  # Longer sums stay one symbol, so that a long chain of additions stays linear work.
 
 
@@ -144,7 +144,7 @@ def _step(value: Value, known: Mapping[Value, Linear]) -> Linear | None:
     if op.name == "vector.vscale":
         return Linear.of(VSCALE)
     if op.name == "arm_sme.streaming_vl":
-        return Linear.of(VSCALE, _STREAMING_LANES[op.attrs["type_size"]])
+        return Linear.of(VSCALE, STREAMING_LANES[op.attrs["type_size"]])
     number = op.attrs["value"] if op.name == "index.constant" else constant_integer(value)
     return None if number is None else Linear(number)
 

@@ -6,6 +6,13 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.declarations import DECLARATIONS
 from tilesat.ir.types import MemRefType
 
+# They are pure, but undefined for some divisors, so they must not run where the input did not run them.
+DIVISIONS = frozenset(
+    name
+    for stem in ("divs", "divu", "rems", "remu", "ceildivs", "ceildivu", "floordivs")
+    for name in (f"arith.{stem}i", f"index.{stem}")
+)
+
 
 class Effects(NamedTuple):
     """The memrefs that an op reads and writes. An `ordered` op also prints, asserts or allocates."""
@@ -29,6 +36,12 @@ def effects(op: Op) -> Effects | None:
             if group:
                 touched[verb] += [value for value in inner.many(group) if isinstance(value.type, MemRefType)]
     return Effects(tuple(touched["reads"]), tuple(touched["writes"]), ordered)
+
+
+def only_reads(op: Op) -> bool:
+    """Whether it is known to change nothing."""
+    touched = effects(op)
+    return touched is not None and not touched.writes and not touched.ordered
 
 
 def is_pure(op: Op) -> bool:

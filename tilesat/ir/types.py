@@ -3,11 +3,20 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+REGISTER_BITS = 128  # times vscale, where it is scalable
+MAX_VSCALE = 16
+TYPICAL_VSCALE = 4  # SME hardware's. It guides estimates, and nothing relies on it.
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Type:
     def __repr__(self) -> str:
         return str(self)
+
+    @property
+    def is_tile(self) -> bool:
+        """Whether one ZA tile holds exactly this type."""
+        return False
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -23,6 +32,11 @@ class ScalarType(Type):
     @property
     def is_float(self) -> bool:
         return self.name[0] in "fbt"
+
+    @property
+    def bytes(self) -> int:
+        """What one takes up in memory: a power of two."""
+        return 1 << ((self.bits + 7) // 8 - 1).bit_length()
 
 
 def integer(bits: int) -> ScalarType:
@@ -48,6 +62,9 @@ class Dim(NamedTuple):
         return self.size * vscale if self.scalable else self.size
 
 
+_TILE_DIMS = {bits: (Dim(REGISTER_BITS // bits, True),) * 2 for bits in (8, 16, 32, 64, 128)}
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class VectorType(Type):
     dims: tuple[Dim, ...]
@@ -66,10 +83,12 @@ class VectorType(Type):
 
     @property
     def is_tile(self) -> bool:
-        """Whether one ZA tile holds exactly this type."""
-        bits = self.element.bits
-        fits = bits in (8, 16, 32, 64, 128) and self.element != INDEX
-        return fits and self.dims == (Dim(128 // bits, True),) * 2
+        return self.dims == _TILE_DIMS.get(self.element.bits) and self.element != INDEX
+
+    @property
+    def row(self) -> "VectorType":
+        """Without the first dimension."""
+        return VectorType(self.dims[1:], self.element)
 
     def shape(self, vscale: int) -> tuple[int, ...]:
         return tuple(dim.at(vscale) for dim in self.dims)
@@ -78,8 +97,13 @@ class VectorType(Type):
         return VectorType(self.dims, element)
 
 
+def register_type(element: ScalarType) -> VectorType:
+    """The scalable vector that fills one register."""
+    return VectorType((Dim(REGISTER_BITS // element.bits, True),), element)
+
+
 def tile_type(element: ScalarType) -> VectorType:
-    return VectorType((Dim(128 // element.bits, True),) * 2, element)
+    return VectorType(register_type(element).dims * 2, element)
 
 
 Sizes = tuple[int | None, ...]  # None is `?`
@@ -179,3 +203,8 @@ def element_of(type_: Type) -> ScalarType:
     if not isinstance(type_, ScalarType):
         raise TypeError(f"{type_} has no scalar element")
     return type_
+
+
+def with_element(type_: Type, element: ScalarType) -> Type:
+    """A vector of the same shape, or else the scalar."""
+    return type_.of(element) if isinstance(type_, VectorType) else element

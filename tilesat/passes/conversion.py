@@ -5,11 +5,14 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 
 from tilesat.ir.core import Op, Value, functions
+from tilesat.ir.dead_code import remove_unused
+from tilesat.ir.editing import resolve
 from tilesat.ir.errors import TilesatError
+from tilesat.ir.memory_effects import only_reads
 from tilesat.ir.types import VectorType
-from tilesat.passes.cleanup import resolve, spell_upstream, sweep
 from tilesat.passes.requests import Request, Requests, is_store
-from tilesat.passes.shapes import is_tile, is_tile_mask, tile_grid
+from tilesat.passes.shapes import is_tile_mask, tile_grid
+from tilesat.passes.spelling import spell_upstream
 from tilesat.passes.stages import LEGALIZATION, Stage
 from tilesat.passes.tiling import Tiles, check_split, shares_grids, split_signature, split_structure
 from tilesat.rewrites.egraph import Node
@@ -67,7 +70,7 @@ class _Conversion:
             values.write(classes[0], frame, overwrites=False)
         elif type_ is None:
             self.replaced[op.result] = _first_lane(frame, values.need(classes[0], frame))
-        elif tile_grid(type_) or is_tile(type_) or is_tile_mask(type_):
+        elif tile_grid(type_) or type_.is_tile or is_tile_mask(type_):
             tiles = (_fresh_tile(values, c, frame) for c in classes)
             self.replaced.update(zip(self.tiles.of(op.results), tiles, strict=True))
         else:
@@ -120,6 +123,18 @@ class _Conversion:
                 value.name = value.name or result.name
 
 
+def _sweep(function: Op, suspects: set[Op]) -> None:
+    """Drops those of the suspects that nothing uses, and then what only they used."""
+
+    def is_removable(op: Op) -> bool:
+        if op not in suspects or not op.results or not only_reads(op):
+            return False
+        suspects.update(value.op for inner in op.walk() for value in inner.operands if value.op)
+        return True
+
+    remove_unused(function, is_removable)
+
+
 def _convert_function(function: Op, stage: Stage) -> None:
     conversion = _Conversion(function, stage)
     if conversion.suspects and (failed := conversion.run()):
@@ -129,7 +144,7 @@ def _convert_function(function: Op, stage: Stage) -> None:
         resolve(function, conversion.replaced)
     if conversion.suspects:
         spelled = spell_upstream(function, conversion.made)
-        sweep(function, [*conversion.suspects, *conversion.made, *spelled])
+        _sweep(function, {*conversion.suspects, *conversion.made, *spelled})
     if stage.splits:
         check_split(function, conversion.tiles)
 

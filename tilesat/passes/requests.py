@@ -5,12 +5,12 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from tilesat.ir import effects
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.vector import check_scalable_iterators
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.linear import Linear
+from tilesat.ir.memory_effects import only_reads
 from tilesat.ir.types import TensorType, VectorType, element_of, tile_type
 from tilesat.passes.shapes import flat_type, is_illegal, is_tile_mask, tile_grid, vectors_of
 from tilesat.passes.stages import Stage
@@ -92,12 +92,8 @@ class Requests:
         for block in self.timeline.blocks:
             era = self.timeline.starts[block].time
             for op in block.ops:
-                self._eras[op], touched = era, effects(op)
-                era = (
-                    self.timeline.ends[op].time
-                    if touched is None or touched.writes or touched.ordered
-                    else era
-                )
+                self._eras[op] = era
+                era = era if only_reads(op) else self.timeline.ends[op].time
         for op in self.timeline.ops:
             if stage.concerns(op) or stage.folds(op) or stage.chains(op):
                 self._encode(op)

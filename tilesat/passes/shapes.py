@@ -7,10 +7,6 @@ from tilesat.ir.types import I1, Dim, Type, VectorType, tile_type
 from tilesat.rewrites.encode.timeline import inputs_of
 
 
-def is_tile(type_: Type) -> bool:
-    return isinstance(type_, VectorType) and type_.is_tile
-
-
 def is_tile_mask(type_: Type) -> bool:
     squares = [(Dim(side, True),) * 2 for side in (1, 2, 4, 8, 16)]
     return isinstance(type_, VectorType) and type_.element == I1 and type_.dims in squares
@@ -19,7 +15,7 @@ def is_tile_mask(type_: Type) -> bool:
 def is_illegal(type_: Type) -> bool:
     """Whether it is neither a tile, a tile's mask nor rows of registers."""
     scalable = isinstance(type_, VectorType) and any(dim.scalable for dim in type_.dims[:-1])
-    return scalable and not is_tile(type_) and not is_tile_mask(type_)
+    return scalable and not type_.is_tile and not is_tile_mask(type_)
 
 
 def tile_grid(type_: Type) -> tuple[int, int] | None:

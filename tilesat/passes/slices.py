@@ -1,21 +1,19 @@
 """Two ops on tiles that have no term, said with ops that have one."""
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value, functions
+from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import VectorType
 from tilesat.passes.requests import is_store
-from tilesat.passes.shapes import is_tile
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.editing import rewrite
 
 
 def _row(code: Code, tile: Value, index: Value) -> Value:
-    type_ = VectorType(tile.vector.dims[1:], tile.vector.element)
+    type_ = tile.vector.row
     return code.value("vector.extract", [tile, [index]], type_, static_position=(None,))
 
 
 def _print_rows(code: Code, tile: Value) -> list[Value]:
-    type_ = VectorType(tile.vector.dims[1:], tile.vector.element)
+    type_ = tile.vector.row
     with code.over(0, Linear.extent(type_.dims[0])) as index:
         row = code.value("arm_sme.extract_tile_slice", [tile, code.index(index)], type_)
         code.op("vector.print", [row])
@@ -36,7 +34,7 @@ def expose_slices(module: Op) -> None:
     stored -= {value for op in ops if not is_store(op) for value in op.operands}
 
     def replace(op: Op, code: Code) -> list[Value] | None:
-        if op.name == "vector.print" and op.operands and is_tile(op.operands[0].type):
+        if op.name == "vector.print" and op.operands and op.operands[0].type.is_tile:
             return _print_rows(code, op.operands[0])
         if op.name == "arm_sme.extract_tile_slice" and op.result in stored and "tile_id" not in op.attrs:
             return _slice_as_row(code, op)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import BF16, I1, I8, Dim, VectorType, element_of
-from tilesat.passes.shapes import is_illegal, is_tile, tile_grid, vectors_of
+from tilesat.passes.shapes import is_illegal, tile_grid, vectors_of
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.encode.memory import WRITES
 from tilesat.rewrites.sums import masked_op, sum_of
@@ -91,11 +91,11 @@ def _is_vector_op_on_tiles(op: Op) -> bool:
         return False
     if masked_op(op).name in WRITES:
         source = masked_op(op).one("valueToStore").op
-        if source and source.name == "vector.extract" and is_tile(source.operands[0].type):
+        if source and source.name == "vector.extract" and source.operands[0].type.is_tile:
             return True
     if op.name == "vector.extract" and op.operands[0].op and _is_trivial(op.operands[0].op):
         return op.operands[0].vector.dims[0].scalable and op.operands[0].vector.rank == 2
-    return any(is_tile(value.type) for value in vectors_of(op))
+    return any(value.type.is_tile for value in vectors_of(op))
 
 
 def _chains_on_tiles(op: Op) -> bool:

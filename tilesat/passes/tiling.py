@@ -1,10 +1,10 @@
 """A vector of several tiles crosses functions, loops and branches as its tiles, in row-major order."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import splice_operands
 from tilesat.ir.types import FunctionType, Type, element_of, tile_type
 from tilesat.passes.shapes import tile_grid
 
@@ -25,11 +25,6 @@ class Tiles(dict[Value, list[Value]]):
 
     def of(self, values: Sequence[Value]) -> list[Value]:
         return [tile for value in values for tile in (self[value] if tile_grid(value.type) else [value])]
-
-
-def _grown(sizes: Sequence[int], values: Sequence[Value]) -> tuple[int, ...]:
-    groups = pairwise(accumulate(sizes, initial=0))
-    return tuple(sum(len(_tile_types(value.type)) for value in values[start:end]) for start, end in groups)
 
 
 def _repeated(items: Sequence[Any], types: Sequence[Type]) -> tuple[Any, ...]:
@@ -58,10 +53,7 @@ def split_structure(function: Op, tiles: Tiles) -> None:
     for op in function.walk():
         if not op.name.startswith(_STRUCTURAL):
             continue
-        if op.name == "cf.switch":
-            segments = op.attrs["case_operand_segments"]
-            op.attrs["case_operand_segments"] = _grown(segments, op.many("caseOperands"))
-        op.sizes, op.operands = _grown(op.sizes, op.operands), tiles.of(op.operands)
+        splice_operands(op, [tiles.of([value]) for value in op.operands])
         op.results = tiles.of(op.results)
         for result in op.results:
             result.op = op

@@ -1,5 +1,6 @@
 """Runs MLIR on numpy, bit for bit as an Arm machine would, at any vector length."""
 
+from tilesat.ir.types import MAX_VSCALE
 from tilesat.sim.errors import (
     LimitError,
     OutOfBoundsError,
@@ -8,7 +9,7 @@ from tilesat.sim.errors import (
     UndefinedError,
     UnsupportedError,
 )
-from tilesat.sim.machine import MAX_VSCALE, Machine, Outcome
+from tilesat.sim.machine import Machine, Outcome
 from tilesat.sim.state import Effect, Limits, Snapshot
 from tilesat.sim.values import dtype_of
 from tilesat.sim.za import ZA

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tilesat.ir.core import Op
+from tilesat.ir.core import Op, has_body
 from tilesat.ir.errors import TilesatError
-from tilesat.ir.types import ScalarType
+from tilesat.ir.types import MAX_VSCALE, ScalarType
 from tilesat.sim.boundary import Arguments, exported
 from tilesat.sim.errors import LimitError, PoisonError, SimulationError
 from tilesat.sim.interpreter import Program
@@ -15,8 +15,6 @@ from tilesat.sim.memrefs import MemRef
 from tilesat.sim.state import Effect, Limits, Snapshot, State, Unknown
 from tilesat.sim.values import Array, Poisoned
 from tilesat.sim.za import ZA
-
-MAX_VSCALE = 16
 
 
 class Outcome(NamedTuple):
@@ -49,7 +47,7 @@ class Machine:
         self._program = Program(module, self._state)
         self._functions: dict[str, Op] = {}
         for function in self._program.scopes:
-            if function.regions and function.regions[0]:
+            if has_body(function):
                 self._functions.setdefault(function.attrs["sym_name"], function)
 
     @property

@@ -6,8 +6,7 @@ and leaves its result there. So two live values in overlapping tiles destroy eac
 
 from typing import Any, NamedTuple
 
-from tilesat.ir.core import Op, Value
-from tilesat.ir.types import VectorType
+from tilesat.ir.core import Op, is_tile
 from tilesat.sim.meaning import Frame, Step
 from tilesat.sim.state import State
 from tilesat.sim.values import DType, data_of, dtype_of
@@ -31,15 +30,14 @@ def is_allocated(op: Op) -> bool:
     return "tile_id" in op.attrs and ".intr." not in op.name
 
 
-def _tiles(values: list[Value]) -> list[Value]:
-    return [value for value in values if isinstance(value.type, VectorType) and value.type.is_tile]
-
-
 def on_za(state: State, op: Op, step: Step) -> Step:
     """Wraps a step that works on tile values."""
     tile = op.attrs.get("tile_id", _FIRST_IN_MEMORY)
     placed = isinstance(tile, int) and tile < _FIRST_IN_MEMORY
-    operands, results = _tiles(op.operands), _tiles(op.results) if placed else []
+    operands, results = (
+        list(filter(is_tile, op.operands)),
+        list(filter(is_tile, op.results)) if placed else [],
+    )
     if op.regions or op.successors or not (operands or results):
         return step
     for value in (*operands, *results) if placed else ():
@@ -47,14 +45,13 @@ def on_za(state: State, op: Op, step: Step) -> Step:
     if placed and op.name == "arm_sme.get_tile":  # no instruction: the tile keeps what it holds
         claimed = Resident(dtype_of(op.result.vector.element), tile)
         return lambda frame: frame.__setitem__(op.result, claimed)
-    own = tile if placed and op.name.startswith(("arm_sme.", "tilesat.")) else None
-    source = op.attrs.get("source_tile_id") if op.name == "arm_sme.copy_tile" else own
+    in_place = placed and op.name.startswith(("arm_sme.", "tilesat.")) and op.name != "arm_sme.copy_tile"
 
     def resident(frame: Frame) -> None:
         before = {value: frame[value] for value in operands}
         for value, held in before.items():
             if type(held) is Resident:
-                frame[value] = state.za.read(held.dtype, held.tile if source is None else source)
+                frame[value] = state.za.read(held.dtype, tile if in_place else held.tile)
         step(frame)
         frame.update(before)
         for value in results:

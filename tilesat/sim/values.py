@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tilesat.ir.numbers import float_dtype, signed
-from tilesat.ir.types import ScalarType, Type
+from tilesat.ir.types import ScalarType, Type, integer
 from tilesat.sim.errors import UnsupportedError
 
 Array = np.ndarray[Any, Any]
@@ -96,7 +96,7 @@ def any_true(mask: Any) -> bool:
 
 @cache
 def _integer_dtype(bits: int) -> DType:
-    size = 1 << ((bits + 7) // 8 - 1).bit_length()
+    size = integer(bits).bytes
     return np.dtype(bool if bits == 1 else f"i{size}" if size <= 8 else f"V{size}")
 
 

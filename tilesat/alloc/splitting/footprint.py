@@ -3,11 +3,11 @@
 from math import prod
 from typing import NamedTuple
 
-from tilesat.alloc.places import is_tile, width
+from tilesat.alloc.places import width
 from tilesat.ir import effects
 from tilesat.ir.aliasing import may_alias, root_of
-from tilesat.ir.core import Op, Value
-from tilesat.ir.types import I1, VectorType
+from tilesat.ir.core import Op, Value, is_tile
+from tilesat.ir.types import I1, REGISTER_BITS, VectorType
 
 # A memref that is no view of another, or None for any memory at all.
 Memory = Value | None
@@ -58,5 +58,5 @@ def load_of(*values: Value) -> Load:
             cells += width(value)
         elif isinstance(type_ := value.type, VectorType) and type_.element != I1 and type_.dims:
             *rows, lanes = (dim.size for dim in type_.dims)
-            registers += prod(rows) * max(1, lanes * type_.element.bits // 128)
+            registers += prod(rows) * max(1, lanes * type_.element.bits // REGISTER_BITS)
     return Load(cells, registers)

@@ -3,11 +3,7 @@
 from tilesat.emit.llvm.syntax import parts_of, spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.ir.core import Op
-from tilesat.ir.types import I1, ScalarType, Type, VectorType, element_of, integer
-
-
-def like(type_: Type, element: ScalarType) -> Type:
-    return type_.of(element) if isinstance(type_, VectorType) else element
+from tilesat.ir.types import I1, element_of, integer, with_element
 
 
 def instruction(name: str) -> Translator:
@@ -32,7 +28,7 @@ def _index_cast(extend: str) -> Translator:
 
 def _rounded_division(is_signed: bool, up: bool) -> Translator:
     def divide(w: Writer, op: Op) -> str:
-        type_, flags = spell(op.result.type), spell(like(op.result.type, I1))
+        type_, flags = spell(op.result.type), spell(with_element(op.result.type, I1))
         (left, right), sign = map(w.name, op.operands), "s" if is_signed else "u"
         quotient = w.let(f"{sign}div {type_} {left}, {right}")
         remainder = w.let(f"{sign}rem {type_} {left}, {right}")
@@ -56,7 +52,7 @@ def _add_with_carry(w: Writer, op: Op) -> None:
 def _wide_product(extend: str) -> Translator:
     def multiply(w: Writer, op: Op) -> None:
         bits = element_of(op.result.type).bits
-        wide = like(op.result.type, integer(2 * bits))
+        wide = with_element(op.result.type, integer(2 * bits))
         left, right = (w.let(f"{extend} {w.typed(x)} to {spell(wide)}") for x in op.operands)
         product = w.let(f"mul {spell(wide)} {left}, {right}")
         high = w.let(f"lshr {spell(wide)} {product}, {w.number(wide, bits)}")

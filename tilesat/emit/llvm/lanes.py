@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from tilesat.emit.llvm.syntax import is_split, lanes_of, spell
 from tilesat.emit.llvm.writer import Writer
-from tilesat.emit.lowering.addresses import storage_bytes
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import Dim, ScalarType, Type, VectorType, integer
 
@@ -20,7 +19,7 @@ def lane_count(w: Writer, type_: VectorType) -> str:
 
 
 def _stored(element: ScalarType) -> ScalarType:
-    return integer(8 * storage_bytes(element)) if element.bits != 8 * storage_bytes(element) else element
+    return element if element.bits == 8 * element.bytes else integer(8 * element.bytes)
 
 
 class Lanes:

@@ -6,7 +6,6 @@ from math import prod
 from tilesat.emit.llvm.syntax import quoted, spell, symbol
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.llvm.za import call_library
-from tilesat.emit.lowering.addresses import storage_bytes
 from tilesat.ir.attributes import Constant
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import MemRefType, ScalarType, Sizes
@@ -99,7 +98,7 @@ def global_definition(op: Op) -> str:
     count, element = prod(type_.shape), type_.element
     content = f"[{count} x {spell(element)}]" + ("" if initial is None else " zeroinitializer")
     if isinstance(initial, Constant) and any(initial.bits):
-        data = b"".join(bits.to_bytes(storage_bytes(element), "little") for bits in initial.bits)
+        data = b"".join(bits.to_bytes(element.bytes, "little") for bits in initial.bits)
         data *= count // len(initial.bits)
         content = f"[{len(data)} x i8] c{quoted(data)}"
     linkage = (

@@ -13,8 +13,8 @@ from tilesat.emit.llvm.syntax import parts_of, spell, symbol
 from tilesat.emit.llvm.vectors import VECTORS
 from tilesat.emit.llvm.writer import Symbols, Writer
 from tilesat.emit.llvm.za import release_za, take_za
-from tilesat.emit.modes import has_body, shares_za, touches_za
-from tilesat.ir.core import Op
+from tilesat.emit.modes import shares_za, touches_za
+from tilesat.ir.core import Op, has_body, members
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import MemRefType
 from tilesat.targets import Target
@@ -142,22 +142,17 @@ def _import_from_c(w: Writer, names: list[str]) -> str:
     return f"declare {returned} {symbol(name)}({', '.join(types)}) {attributes}"
 
 
-def _members(module: Op) -> Iterator[Op]:
-    for op in module.body.ops:
-        yield from _members(op) if op.name == "builtin.module" else (op,)
-
-
 def to_llvm(module: Op, target: Target, triple: str) -> str:
     """LLVM IR for an intrinsic-level module. Nested modules share one namespace."""
-    members: dict[str, Op] = {}
-    for op in _members(module):
+    named: dict[str, Op] = {}
+    for op in members(module):
         if op.name not in ("func.func", "memref.global"):
             raise op.error("has no translation to LLVM")
-        if members.setdefault(op.attrs["sym_name"], op) is not op:
+        if named.setdefault(op.attrs["sym_name"], op) is not op:
             raise op.error(f"repeats the name @{op.attrs['sym_name']}, which an object can hold only once")
-    symbols = Symbols({name: op for name, op in members.items() if op.name == "func.func"}, triple)
+    symbols = Symbols({name: op for name, op in named.items() if op.name == "func.func"}, triple)
     pieces = [f'target triple = "{triple}"\n']
-    for op in members.values():
+    for op in named.values():
         try:
             pieces += _function(op, symbols, target) if op.name == "func.func" else [global_definition(op)]
         except TilesatError as error:

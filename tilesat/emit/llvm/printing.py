@@ -1,7 +1,7 @@
 """`vector.print`, through printf and in the format of MLIR's runner."""
 
 from tilesat.emit.llvm.lanes import Lanes, lane_count
-from tilesat.emit.llvm.syntax import row_of, spell
+from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.llvm.za import call_library
 from tilesat.ir.core import Op
@@ -42,7 +42,7 @@ def _value(w: Writer, type_: Type, name: str) -> None:
     if type_.rank > 1:
         for index in range(type_.dims[0].size):
             _say(w, ", " if index else "")
-            _value(w, row_of(type_), w.let(f"extractvalue {spell(type_)} {name}, {index}"))
+            _value(w, type_.row, w.let(f"extractvalue {spell(type_)} {name}, {index}"))
     else:
         lanes = Lanes(w, type_, "print", name)
         with w.repeat(lane_count(w, type_)) as lane:

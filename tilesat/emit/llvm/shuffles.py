@@ -4,12 +4,11 @@ from collections.abc import Iterable
 
 from tilesat.emit.llvm.integers import intrinsic
 from tilesat.emit.llvm.lanes import Lanes, is_awkward, lane_count
-from tilesat.emit.llvm.syntax import is_split, lanes_of, row_of, spell
+from tilesat.emit.llvm.syntax import is_split, lanes_of, spell
 from tilesat.emit.llvm.writer import Translator, Writer
-from tilesat.emit.lowering.rewriting import register_type
 from tilesat.emit.modes import is_streaming
 from tilesat.ir.core import Op
-from tilesat.ir.types import F64, Dim, VectorType
+from tilesat.ir.types import F64, Dim, VectorType, register_type
 
 
 def _shuffled(w: Writer, type_: VectorType, first: str, second: str, picks: Iterable[int]) -> str:
@@ -100,7 +99,7 @@ def _flatten(w: Writer, op: Op) -> str:
         raise op.error("only flattens a fixed 2-D vector at this level")
     flat = "poison"
     for index in range(source.dims[0].size):
-        row = f"{spell(row_of(source))} {w.let(f'extractvalue {spell(source)} {name}, {index}')}"
+        row = f"{spell(source.row)} {w.let(f'extractvalue {spell(source)} {name}, {index}')}"
         flat = w.intrinsic(
             spell(type_), "vector.insert", f"{spell(type_)} {flat}", row, f"i64 {index * source.dims[1].size}"
         )

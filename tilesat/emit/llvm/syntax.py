@@ -42,7 +42,7 @@ def spell(type_: Type) -> str:
         shape = f"{2 * lanes.size} x i64" if is_split(type_) else f"{lanes.size} x {spell(type_.element)}"
         return f"<vscale x {shape}>" if lanes.scalable else f"<{shape}>"
     if isinstance(type_, VectorType) and not type_.dims[0].scalable:
-        return f"[{type_.dims[0].size} x {spell(row_of(type_))}]"
+        return f"[{type_.dims[0].size} x {spell(type_.row)}]"
     if isinstance(type_, MemRefType):
         extents = f", [{len(type_.shape)} x i64]" * 2 if type_.shape else ""
         return "{i64, ptr}" if type_.shape is None else f"{{ptr, ptr, i64{extents}}}"
@@ -51,10 +51,6 @@ def spell(type_: Type) -> str:
     if type_ not in _OPAQUE:
         raise TilesatError(f"the type {type_} has no form in LLVM")
     return _OPAQUE[type_]
-
-
-def row_of(type_: VectorType) -> VectorType:
-    return VectorType(type_.dims[1:], type_.element)
 
 
 @cache
@@ -90,7 +86,7 @@ def literal(constant: Constant) -> str:
     if not any(bits):
         return "zeroinitializer"
     if type_.rank > 1:
-        row, rows = row_of(type_), type_.dims[0].size
+        row, rows = type_.row, type_.dims[0].size
         length = prod(dim.size for dim in row.dims)
         pieces = (
             [bits] * rows if len(bits) == 1 else [bits[i : i + length] for i in range(0, len(bits), length)]

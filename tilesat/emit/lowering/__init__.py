@@ -3,19 +3,19 @@
 from tilesat.emit.lowering.carried import drop_carried_tiles
 from tilesat.emit.lowering.features import check_features
 from tilesat.emit.lowering.groups import group_handlers, merge_loads
+from tilesat.emit.lowering.handlers import apply_handlers, sort_blocks
 from tilesat.emit.lowering.indices import INDEX_HANDLERS
 from tilesat.emit.lowering.memory import Memory
 from tilesat.emit.lowering.pointers import place_pointers
-from tilesat.emit.lowering.rewriting import rewrite, sort_blocks
 from tilesat.emit.lowering.row_masks import split_masked_rows
 from tilesat.emit.lowering.sve import NEON_HANDLERS, SVE_HANDLERS, vector_handlers
 from tilesat.emit.lowering.tidy import tidy
-from tilesat.emit.lowering.tiles import is_tile, tile_handlers
+from tilesat.emit.lowering.tiles import tile_handlers
 from tilesat.emit.lowering.unroll import unroll
 from tilesat.emit.lowering.views import resolve_views
 from tilesat.emit.modes import assign_modes, is_streaming
 from tilesat.emit.triples import check_triple
-from tilesat.ir.core import Op, functions
+from tilesat.ir.core import Op, functions, is_tile
 from tilesat.targets import Target
 
 
@@ -43,7 +43,7 @@ def _lower_function(function: Op, target: Target) -> None:
         **group_handlers(layouts),
         **Memory(layouts, target, streaming).handlers(),
     }
-    rewrite(function, handlers)
+    apply_handlers(function, handlers)
     drop_carried_tiles(function)
     tidy(function)
     for op in function.walk():
@@ -64,7 +64,7 @@ def lower_arm_sme(module: Op) -> None:
     sort_blocks(module)
     for function in functions(module):
         if any(op.name.startswith("arm_sme.") for op in function.walk()):
-            rewrite(function, tile_handlers(resolve_views(function), streaming=False))
+            apply_handlers(function, tile_handlers(resolve_views(function), streaming=False))
             drop_carried_tiles(function)
             tidy(function, place_pointers(function))
 
@@ -73,4 +73,4 @@ def lower_arm_vectors(module: Op, sve: bool = True, neon: bool = True) -> None:
     """Turns `arm_sve` and `arm_neon` ops and 1-D scalable masks into intrinsics, in place."""
     sort_blocks(module)
     for function in functions(module):
-        rewrite(function, {**(SVE_HANDLERS if sve else {}), **(NEON_HANDLERS if neon else {})})
+        apply_handlers(function, {**(SVE_HANDLERS if sve else {}), **(NEON_HANDLERS if neon else {})})

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 
-from tilesat.emit.lowering.addresses import Mode, address, storage_bytes
-from tilesat.emit.lowering.rewriting import (
-    index_cast,
-    is_all_true,
-)
+from tilesat.emit.lowering.addresses import Mode, address
+from tilesat.emit.lowering.building import index_cast, is_all_true
 from tilesat.emit.lowering.views import Layouts
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value
-from tilesat.ir.types import INDEX, Type, VectorType, element_of, integer
+from tilesat.ir.types import INDEX, Type, VectorType, element_of, integer, with_element
 from tilesat.targets import Target
 
 
@@ -31,8 +28,7 @@ def mode_of(type_: Type, masked: bool = False) -> Mode:
 def stored_type(type_: Type) -> Type:
     """Booleans, odd widths and indices stand in memory as whole integers."""
     element = element_of(type_)
-    stored = element if element.is_float else integer(8 * storage_bytes(element))
-    return type_.of(stored) if isinstance(type_, VectorType) else stored
+    return type_ if element.is_float else with_element(type_, integer(8 * element.bytes))
 
 
 def convert(builder: Builder, value: Value, type_: Type) -> Value:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
-from tilesat.emit.lowering.rewriting import add, multiply
+from tilesat.emit.lowering.building import add, multiply
 from tilesat.emit.lowering.views import Layout
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import SERIALS, Op, Value
@@ -47,10 +47,6 @@ def divided(form: Linear, divisor: int) -> Linear | None:
     return Linear(form.constant // divisor, tuple((symbol, n // divisor) for symbol, n in form.terms))
 
 
-def storage_bytes(element: ScalarType) -> int:
-    return max(8, 1 << (element.bits - 1).bit_length()) // 8
-
-
 def address(
     builder: Builder, layout: Layout, indices: Sequence[Value], mode: Mode, ahead: Sequence[Value] = ()
 ) -> Value:
@@ -60,7 +56,7 @@ def address(
     pairs = [pair for pair in zip(indices, layout.strides, strict=True) if constant_integer(pair[0]) != 0]
     pairs += [(n, builder.constant(1)) for n in (layout.offset, *ahead) if constant_integer(n) != 0]
     groups = [[layout.pointer], [index for index, _ in pairs], [stride for _, stride in pairs]]
-    return builder.value(ADDRESS, groups, POINTER, bytes=storage_bytes(element), mode=mode)
+    return builder.value(ADDRESS, groups, POINTER, bytes=element.bytes, mode=mode)
 
 
 def terms_of(op: Op) -> Iterator[tuple[Value, Value]]:

@@ -1,10 +1,7 @@
 """Tiles that control flow carries. They stay where they are in ZA, so nothing needs to carry them."""
 
-from collections.abc import Sequence
-from itertools import islice
-
-from tilesat.emit.lowering.tiles import is_tile
-from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.core import Block, Op, Value, is_tile
+from tilesat.ir.editing import keep_operands
 
 
 def drop_carried_tiles(function: Op) -> None:
@@ -24,7 +21,7 @@ def drop_carried_tiles(function: Op) -> None:
         for op in ops:
             block.ops.append(op)
             if op.name.startswith(("scf.", "cf.")):
-                _drop_operands(op)
+                keep_operands(op, [not is_tile(value) for value in op.operands])
                 op.results, placeholders = split(op.results)
                 block.ops += placeholders
                 for inner in op.blocks():
@@ -32,16 +29,3 @@ def drop_carried_tiles(function: Op) -> None:
 
     for block in function.blocks():
         visit(block, block is not function.body)
-
-
-def _drop_operands(op: Op) -> None:
-    def recount(sizes: Sequence[int], operands: Sequence[Value]) -> tuple[int, ...]:
-        remaining = iter(operands)
-        return tuple(sum(not is_tile(value) for value in islice(remaining, size)) for size in sizes)
-
-    if op.name == "cf.switch":
-        op.attrs["case_operand_segments"] = recount(
-            op.attrs["case_operand_segments"], op.many("caseOperands")
-        )
-    op.sizes = recount(op.sizes, op.operands)
-    op.operands = [value for value in op.operands if not is_tile(value)]

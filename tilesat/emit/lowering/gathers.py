@@ -2,12 +2,7 @@
 
 from tilesat.emit.lowering.accesses import Accesses, convert, mask_of, stored_type
 from tilesat.emit.lowering.addresses import Mode
-from tilesat.emit.lowering.rewriting import (
-    compare,
-    extent,
-    extract_lane,
-    index_cast,
-)
+from tilesat.emit.lowering.building import compare, extent, extract_lane, index_cast
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import I64, INDEX, POINTER, VectorType

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 from tilesat.emit.lowering.accesses import mode_of
 from tilesat.emit.lowering.addresses import ADDRESS, Mode, Polynomials, address
-from tilesat.emit.lowering.rewriting import Handler, extent, index_cast, intrinsic, register_type, rewrite
+from tilesat.emit.lowering.building import extent, index_cast, intrinsic
+from tilesat.emit.lowering.handlers import Handler, apply_handlers
 from tilesat.emit.lowering.sve import while_operands
-from tilesat.emit.lowering.tidy import drop_dead, is_removable
+from tilesat.emit.lowering.tidy import is_removable
 from tilesat.emit.lowering.views import Layouts
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dead_code import remove_unused
 from tilesat.ir.linear import VSCALE, Linear
-from tilesat.ir.types import COUNTER, I1, I32, I64, POINTER, Dim, VectorType
+from tilesat.ir.types import COUNTER, I1, I32, I64, POINTER, Dim, VectorType, register_type
 
 LOAD_REGISTERS = "tilesat.load_registers"  # (address), with every lane active; `merge_loads` removes it
 _MOST_EARLY = 16  # how many registers may be loaded between two loads that merge
@@ -151,5 +153,5 @@ def merge_loads(function: Op) -> None:
         merged.update({load: [next(registers) for _ in load.results] for load in chain})
         return merged[op]
 
-    rewrite(function, {"llvm.load": merge, LOAD_REGISTERS: merge})
-    drop_dead(function)  # The old addresses would be given registers.
+    apply_handlers(function, {"llvm.load": merge, LOAD_REGISTERS: merge})
+    remove_unused(function, is_removable)  # The old addresses would be given registers.

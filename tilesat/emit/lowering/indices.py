@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from tilesat.emit.lowering.rewriting import Handler
+from tilesat.emit.lowering.handlers import Handler
 from tilesat.ir.attributes import AffineExpr
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value

@@ -4,22 +4,20 @@ from collections.abc import Callable
 
 from tilesat.emit.lowering.accesses import convert, mask_of, mode_of, stored_type
 from tilesat.emit.lowering.addresses import Mode
-from tilesat.emit.lowering.gathers import Gathers
-from tilesat.emit.lowering.rewriting import (
-    Handler,
+from tilesat.emit.lowering.building import (
     all_true,
     bitcast,
     compare,
     extent,
     extract_lane,
     intrinsic,
-    literal_of,
-    register_type,
     with_lanes,
 )
-from tilesat.ir.builder import Builder
+from tilesat.emit.lowering.gathers import Gathers
+from tilesat.emit.lowering.handlers import Handler
+from tilesat.ir.builder import Builder, literal_of
 from tilesat.ir.core import Op, Value
-from tilesat.ir.types import I1, I64, POINTER, Dim, ScalarType, Type, VectorType, integer
+from tilesat.ir.types import I1, I64, POINTER, Dim, ScalarType, Type, VectorType, integer, register_type
 
 _Arm = Callable[[Builder], list[Value]]
 

@@ -16,17 +16,17 @@ from tilesat.emit.lowering.addresses import (
     factors_of,
     only_vscale,
 )
+from tilesat.emit.lowering.building import index_cast
 from tilesat.emit.lowering.offsets import Plan, bias, is_shifted, plan_offsets
-from tilesat.emit.lowering.rewriting import index_cast
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import resolve
 from tilesat.ir.linear import VSCALE, ZERO, Linear, Symbol
-from tilesat.ir.types import I8, I32, I64, POINTER, Dim, Type, VectorType, integer
+from tilesat.ir.types import I8, I32, I64, POINTER, TYPICAL_VSCALE, Dim, Type, VectorType, integer
 
 _REGISTERS = 20  # general registers that an innermost loop may fill with pointers and offsets
 _UNKNOWN_TRIPS = 8
-_TYPICAL_VSCALE = 4
 _NO_MODE = Mode()
 _ADDITIONS = (
     Mode(1, range(-1 << 24, 1 << 24)),
@@ -228,7 +228,7 @@ class _Placer:
         lower, upper, step = map(self.polynomials.of, loop.operands[:3])
         if not only_vscale(upper - lower) or not only_vscale(step):
             return _UNKNOWN_TRIPS
-        span, stride = (x.constant + _TYPICAL_VSCALE * x.factor(VSCALE) for x in (upper - lower, step))
+        span, stride = (x.constant + TYPICAL_VSCALE * x.factor(VSCALE) for x in (upper - lower, step))
         return max(span // max(stride, 1), 1)
 
 
@@ -244,9 +244,5 @@ def place_pointers(function: Op) -> set[Op]:
     placer = _Placer()
     for block in function.blocks():
         placer.place(block, function)
-    replaced = placer.replaced
-    for value, replacement in replaced.items():
-        while replacement in replaced:
-            replacement = replaced[value] = replaced[replacement]
-    function.substitute(replaced)
+    resolve(function, placer.replaced)
     return placer.pinned

@@ -2,9 +2,9 @@
 
 from functools import reduce
 
-from tilesat.emit.lowering.rewriting import literal_of, rewrite
+from tilesat.emit.lowering.handlers import apply_handlers
 from tilesat.ir import is_pure
-from tilesat.ir.builder import Builder, constant_integer
+from tilesat.ir.builder import Builder, constant_integer, literal_of
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear, linear_of
 
@@ -65,4 +65,4 @@ def _split(builder: Builder, loop: Op) -> None:
 
 
 def split_masked_rows(function: Op) -> None:
-    rewrite(function, {"scf.for": _split})
+    apply_handlers(function, {"scf.for": _split})

@@ -3,20 +3,12 @@
 from collections.abc import Sequence
 
 from tilesat.emit.lowering.addresses import compute, only_vscale
-from tilesat.emit.lowering.rewriting import (
-    Handler,
-    extent,
-    extract_lane,
-    index_cast,
-    intrinsic,
-    register_type,
-    unpack,
-    with_lanes,
-)
+from tilesat.emit.lowering.building import extent, extract_lane, index_cast, intrinsic, unpack, with_lanes
+from tilesat.emit.lowering.handlers import Handler
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import VSCALE, ZERO, Linear, linear_of
-from tilesat.ir.types import I1, I32, I64, Dim, StructType, VectorType
+from tilesat.ir.types import I1, I32, I64, Dim, StructType, VectorType, register_type
 
 _SVBOOL = VectorType((Dim(16, True),), I1)
 _NATIVE = {
@@ -62,10 +54,8 @@ def _convert(builder: Builder, mask: Value, type_: VectorType) -> Value:
         )
     result = builder.constant(0, type_)
     for index in range(type_.dims[0].size):
-        row = builder.value(
-            "vector.extract", [mask], VectorType(mask.vector.dims[1:], I1), static_position=(index,)
-        )
-        converted = _convert(builder, row, VectorType(type_.dims[1:], I1))
+        row = builder.value("vector.extract", [mask], mask.vector.row, static_position=(index,))
+        converted = _convert(builder, row, type_.row)
         result = builder.value("vector.insert", [converted, result], type_, static_position=(index,))
     return result
 

@@ -10,22 +10,14 @@ from tilesat.emit.lowering.addresses import ADDRESS
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir import is_pure
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dead_code import remove_unused
+from tilesat.ir.memory_effects import DIVISIONS
 
 # These cost no instruction, so they also leave branches.
 _FREE = frozenset({"arith.constant", "vector.vscale", "llvm.mlir.undef", "ub.poison"})
 # These are undefined on some operands, so they run only where the input ran them.
-_PARTIAL = frozenset(
-    [f"arith.{name}{sign}i" for name in ("div", "rem", "ceildiv", "floordiv") for sign in "su"]
-    + [
-        "vector.extract",
-        "vector.insert",
-        "memref.dim",
-        "memref.reinterpret_cast",
-        "memref.cast",
-        ADDRESS,
-        SLICE,
-    ]
-)
+_PARTIAL = DIVISIONS | {ADDRESS, SLICE, "vector.extract", "vector.insert"}
+_PARTIAL |= {"memref.dim", "memref.reinterpret_cast", "memref.cast"}
 
 
 def is_removable(op: Op) -> bool:
@@ -42,24 +34,6 @@ def is_removable(op: Op) -> bool:
     return op.name in (ADDRESS, SLICE, "arm_sme.get_tile") or (
         not op.name.startswith("arm_sme.") and is_pure(op)
     )
-
-
-def drop_dead(function: Op) -> None:
-    used: set[Value] = set()
-
-    def sweep(block: Block) -> None:
-        kept = []
-        for op in reversed(block.ops):
-            if not used.isdisjoint(op.results) or not is_removable(op):
-                kept.append(op)
-                used.update(op.operands)
-                for region in op.regions:
-                    for inner in reversed(region):
-                        sweep(inner)
-        block.ops = kept[::-1]
-
-    for block in reversed(function.regions[0]):
-        sweep(block)
 
 
 class _Scope(NamedTuple):
@@ -114,7 +88,7 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
         for known_key in scopes.pop().keys:
             del known[known_key]
 
-    drop_dead(function)
+    remove_unused(function, is_removable)
     for block in function.blocks():
         visit(block, "none")
 

@@ -3,33 +3,21 @@
 from collections.abc import Sequence
 
 from tilesat.emit.lowering.addresses import Mode, address
-from tilesat.emit.lowering.rewriting import (
-    Handler,
-    all_true,
-    bitcast,
-    extent,
-    index_cast,
-    intrinsic,
-    multiply,
-    register_type,
-)
+from tilesat.emit.lowering.building import all_true, bitcast, extent, index_cast, intrinsic, multiply
+from tilesat.emit.lowering.handlers import Handler
 from tilesat.emit.lowering.views import Layouts
 from tilesat.ir.builder import Builder
-from tilesat.ir.core import Op, Value
-from tilesat.ir.types import I32, I64, INDEX, Dim, ScalarType, VectorType, element_of
+from tilesat.ir.core import Op, Value, is_tile
+from tilesat.ir.linear import STREAMING_LANES
+from tilesat.ir.types import I32, I64, INDEX, Dim, ScalarType, element_of, register_type
 
 SLICE = "tilesat.slice"  # (index) {span} -> i32, where an immediate may add less than `span`
 _LETTERS = {8: "b", 16: "h", 32: "w", 64: "d", 128: "q"}
-_PER_DOUBLE = {"byte": 8, "half": 4, "word": 2, "double": 1}
 _PRODUCTS = {
     **{f"fmop{kind}_2way": f"mop{kind}.wide" for kind in "as"},
     **{f"{sign}mop{kind}_2way": f"{sign}mop{kind}.za32" for sign in "su" for kind in "as"},
     **{f"{sign}mop{kind}_4way": f"{sign}mop{kind}.wide" for sign in ("s", "u", "su", "us") for kind in "as"},
 }
-
-
-def is_tile(value: Value) -> bool:
-    return isinstance(value.type, VectorType) and value.type.is_tile
 
 
 def _tile_id(op: Op) -> int:
@@ -140,11 +128,11 @@ def tile_handlers(layouts: Layouts, streaming: bool) -> dict[str, Handler]:
         return _placeholder(builder, op) if op.results else []
 
     def streaming_vl(builder: Builder, op: Op) -> list[Value]:
-        per_double = _PER_DOUBLE[op.attrs["type_size"]]
+        lanes = STREAMING_LANES[op.attrs["type_size"]]
         if streaming:
-            return [extent(builder, Dim(2 * per_double, True))]
+            return [extent(builder, Dim(lanes, True))]
         doubles = index_cast(builder, builder.value("arm_sme.intr.cntsd", (), I64), INDEX)
-        return [multiply(builder, doubles, builder.constant(per_double))]
+        return [multiply(builder, doubles, builder.constant(lanes // 2))]
 
     return {
         "arm_sme.zero": _zero,

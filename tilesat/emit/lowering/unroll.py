@@ -5,8 +5,9 @@ from itertools import count
 from math import gcd
 
 from tilesat.emit.lowering.addresses import ADDRESS, Polynomials, compute, only_vscale, terms_of
+from tilesat.emit.lowering.building import add, compare, multiply
 from tilesat.emit.lowering.groups import loads_registers, may_write
-from tilesat.emit.lowering.rewriting import add, compare, multiply, rewrite
+from tilesat.emit.lowering.handlers import apply_handlers
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Op, Value
@@ -189,6 +190,6 @@ def _count_up_to_zero(builder: Builder, loop: Op) -> None:
 
 
 def unroll(function: Op, streaming: bool) -> None:
-    rewrite(function, {"scf.for": _Unroller(streaming)})
+    apply_handlers(function, {"scf.for": _Unroller(streaming)})
     if streaming:
-        rewrite(function, {"scf.for": _count_up_to_zero})
+        apply_handlers(function, {"scf.for": _count_up_to_zero})

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tilesat.emit.lowering.rewriting import add, compare, index_cast, multiply
+from tilesat.emit.lowering.building import add, compare, index_cast, multiply
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dialects.memref_views import kept_dims
 from tilesat.ir.types import I64, INDEX, POINTER, MemRefType, Sizes
 
 
@@ -67,8 +68,7 @@ def _axis(dim: Op, source: Layout) -> int | None:
 
 def _read_descriptor(builder: Builder, memref: Value) -> Layout:
     type_, rank = memref.memref, len(memref.memref.strides)
-    types = [MemRefType((), type_.element, None, type_.space), *[INDEX] * (1 + 2 * rank)]
-    buffer, offset, *rest = builder.op("memref.extract_strided_metadata", [memref], types).results
+    buffer, offset, *rest = builder.metadata(memref)
     address = builder.value("memref.extract_aligned_pointer_as_index", [memref], INDEX)
     pointer = builder.value("llvm.inttoptr", [index_cast(builder, address, I64)], POINTER)
     sizes, strides = rest[:rank], rest[rank:]
@@ -124,26 +124,12 @@ def _reinterpret_cast(builder: Builder, op: Op, source: Layout) -> Layout:
     return source._replace(offset=offset, sizes=sizes, strides=strides)
 
 
-def _kept_axes(op: Op) -> list[int]:
-    """The axes that a subview keeps. Where several of size 1 could be, the result's strides decide."""
-    result, axes = op.result.memref, list[int]()
-    wanted = list(zip(result.shape or (), result.strides, strict=True))
-    given = zip(
-        op.attrs["static_sizes"], op.operands[0].memref.strides, op.attrs["static_strides"], strict=True
-    )
-    for axis, (size, stride, step) in enumerate(given):
-        product = 0 if 0 in (stride, step) else None if stride is None or step is None else stride * step
-        if wanted[len(axes) : len(axes) + 1] == [(size, product)]:
-            axes.append(axis)
-    return axes
-
-
 def _subview(builder: Builder, op: Op, source: Layout) -> Layout:
     starts, sizes, steps = _triple(builder, op)
     offset = source.offset
     for start, stride in zip(starts, source.strides, strict=True):
         offset = add(builder, offset, multiply(builder, start, stride))
-    axes = _kept_axes(op)
+    axes = kept_dims(op)
     strides = [multiply(builder, source.strides[axis], steps[axis]) for axis in axes]
     return source._replace(offset=offset, sizes=[sizes[axis] for axis in axes], strides=strides)
 

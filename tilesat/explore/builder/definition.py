@@ -13,9 +13,9 @@ from tilesat.ir import to_text, verify
 from tilesat.ir.attributes import UNIT
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dead_code import remove_unused
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import INDEX, FunctionType, MemRefType, element_of
-from tilesat.rewrites.shaping.cleanup import remove_unused
 
 _SHARED = ("arith.constant", "vector.vscale")
 

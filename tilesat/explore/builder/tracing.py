@@ -6,10 +6,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from tilesat.explore.builder.types import Index, Size, form_of, here, refuse, user_frame
+from tilesat.ir.code import Code
 from tilesat.ir.core import Block, Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import INDEX
-from tilesat.rewrites.shaping.code import Code
 
 _SCOPES = ContextVar[list["Scope"]]("scopes")
 

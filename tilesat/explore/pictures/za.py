@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tilesat.alloc.places import Tile, is_tile, tile_count
+from tilesat.alloc.places import Tile, tile_count
 from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Code, Table, Text, counted
 from tilesat.explore.display.drawing import Plot
-from tilesat.ir.core import Op
+from tilesat.ir.core import Op, is_tile
 from tilesat.ir.errors import TilesatError
 from tilesat.sim import Machine, Snapshot, dtype_of
 from tilesat.sim.values import Array

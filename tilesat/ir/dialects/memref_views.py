@@ -74,6 +74,22 @@ def _lists(op: Op, offsets: int, rank: int) -> str | None:
     return None
 
 
+def _subview_strides(op: Op) -> Sizes:
+    return tuple(map(_times, op.attrs["static_strides"], op.operands[0].memref.strides))
+
+
+def kept_dims(subview: Op) -> list[int]:
+    """The source's dimension for each of the result's. Among several of size 1, the strides decide."""
+    wanted, kept = (
+        list(zip(shape_of(subview.result), subview.result.memref.strides, strict=True)),
+        list[int](),
+    )
+    for dim, pair in enumerate(zip(subview.attrs["static_sizes"], _subview_strides(subview), strict=True)):
+        if wanted[len(kept) : len(kept) + 1] == [pair]:
+            kept.append(dim)
+    return kept
+
+
 def _subview(op: Op) -> str | None:
     source, result, shape = op.operands[0].memref, op.result.memref, shape_of(op.operands[0])
     if problem := _lists(op, len(shape), len(shape)):
@@ -85,15 +101,11 @@ def _subview(op: Op) -> str | None:
         if first >= extent or (None not in (size, step) and first + (size - 1) * step >= extent):
             return f"reaches outside {source}"
     offset = reduce(_plus, map(_times, offsets, source.strides), _offset(source))
-    strides = tuple(map(_times, steps, source.strides))
-    # The result has these dimensions in order, less any of size 1.
-    kept = list(zip(shape_of(op.result), result.strides, strict=True))
-    for size, stride in zip(sizes, strides, strict=True):
-        if kept[:1] == [(size, stride)]:
-            kept.pop(0)
-        elif size != 1:
-            return _must_be(op, sizes, Strided(strides, offset))
-    return _must_be(op, sizes, Strided(strides, offset)) if kept or offset != _offset(result) else None
+    kept = kept_dims(op)
+    drops_units = all(size == 1 for dim, size in enumerate(sizes) if dim not in kept)
+    if drops_units and len(kept) == len(result.strides) and offset == _offset(result):
+        return None
+    return _must_be(op, sizes, Strided(_subview_strides(op), offset))
 
 
 def _reinterpret_cast(op: Op) -> str | None:

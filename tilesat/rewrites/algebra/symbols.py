@@ -7,9 +7,7 @@ from typing import Literal, NamedTuple
 
 from tilesat.ir.core import Value
 from tilesat.ir.linear import VSCALE, Linear, Symbol
-from tilesat.ir.types import Dim
-
-MAX_VSCALE = 16
+from tilesat.ir.types import MAX_VSCALE, Dim
 
 
 @dataclass(eq=False, slots=True, repr=False)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.core import Block, Op, Value, is_vector
 from tilesat.ir.linear import VSCALE, ZERO, Linear
 from tilesat.ir.types import Dim, VectorType, element_of
 from tilesat.rewrites.algebra.windows import Layout, Window, power_of_two_above, unit
@@ -48,10 +48,6 @@ class Encoded:
         ]
 
 
-def _is_vector(value: Value) -> bool:
-    return isinstance(value.type, VectorType)
-
-
 def _empty_mask(context: Context, op: Op) -> list[Term]:
     terms = [context[value] for value in op.body.ops[-1].operands]
     return [Select(context[op.operands[0]], terms[0], context[op.operands[1]])] if op.operands[1:] else terms
@@ -64,7 +60,7 @@ def meaning_of(op: Op) -> Meaning | None:
         return _empty_mask
     if sum_of(op):
         return summed
-    if not any(map(_is_vector, (*op.results, *inner.operands))):
+    if not any(map(is_vector, (*op.results, *inner.operands))):
         return None
     if "tile_id" in op.attrs and op.name not in ("arm_sme.tile_load", "arm_sme.tile_store"):
         return None  # The input has chosen this op's tile.
@@ -100,7 +96,7 @@ class _Encoder:
     def __init__(self, function: Op, compact: bool) -> None:
         self.timeline = Timeline(function)
         self.meanings = {op: meaning for op in self.timeline.ops if (meaning := meaning_of(op))}
-        floating = {op for op in self.meanings if not self.stores(op) and all(map(_is_vector, op.results))}
+        floating = {op for op in self.meanings if not self.stores(op) and all(map(is_vector, op.results))}
         self.context = Context(
             self.timeline, lifetimes(function, self.timeline, floating.__contains__, self.stores), compact
         )
@@ -119,7 +115,7 @@ class _Encoder:
     def loop(self, op: Op) -> None:
         carried = {}
         for position, (argument, start) in enumerate(zip(op.body.args[1:], op.operands[3:], strict=True)):
-            if _is_vector(argument):
+            if is_vector(argument):
                 first = self.context[start]
                 carried[position] = Carried(self.slot(op, op.results[position]), first, first)
                 self.define(argument, carried[position])
@@ -132,7 +128,7 @@ class _Encoder:
         for block in op.blocks():
             self.block(block, yields=True)
         for position, result in enumerate(op.results):
-            if _is_vector(result):
+            if is_vector(result):
                 arms = [self.context[block.ops[-1].operands[position]] for block in op.blocks()]
                 self.define(result, Chosen(self.slot(op, result), *arms))
 
@@ -149,7 +145,7 @@ class _Encoder:
             self.encoded.scalars[op] = list(map(View, windows, terms))
 
     def kept(self, op: Op) -> None:
-        for value in filter(_is_vector, (*op.operands, *op.results)):
+        for value in filter(is_vector, (*op.operands, *op.results)):
             if not value.vector.is_tile and any(dim.scalable for dim in value.vector.dims[:-1]):
                 raise op.error(
                     f"cannot take or give {value.type}, which fits neither a tile nor rows of registers"

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import inf, prod
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value, functions
+from tilesat.ir.editing import rewrite
 from tilesat.ir.types import I1, FunctionType, Type, VectorType
 from tilesat.rewrites.algebra.windows import full_lanes
 from tilesat.rewrites.prepare.slots import Slots, get, put, slot_type
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.editing import rewrite
 
 SUFFIX = ".by_reference"
 

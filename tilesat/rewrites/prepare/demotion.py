@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.types import VectorType
 from tilesat.rewrites.encode.context import positions
@@ -9,7 +10,6 @@ from tilesat.rewrites.encode.function import meaning_of
 from tilesat.rewrites.prepare.expansions import reshape_in_memory
 from tilesat.rewrites.prepare.parts import extract
 from tilesat.rewrites.prepare.slots import Slots, get, put, widened
-from tilesat.rewrites.shaping.code import Code
 
 _STRUCTURED = ("scf.for", "scf.if", "vector.mask")
 

@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from tilesat.ir.core import Op, Value
+from tilesat.ir.code import Cast, Code
+from tilesat.ir.core import Op, Value, is_vector
+from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import I1, I64, Dim, MemRefType, Strided, VectorType
 from tilesat.rewrites.encode.elementwise import is_elementwise, is_native
 from tilesat.rewrites.encode.shapes import reshape_groups
-from tilesat.rewrites.prepare.parts import Results, by_row, extract, is_vector, looped
+from tilesat.rewrites.prepare.parts import Results, by_row, extract, looped
 from tilesat.rewrites.prepare.printing import print_rows
 from tilesat.rewrites.prepare.rolling import dim_to_roll, rolled, scan
 from tilesat.rewrites.prepare.slots import Slots, get, put
-from tilesat.rewrites.shaping.code import Cast, Code
-from tilesat.rewrites.shaping.editing import rewrite
 from tilesat.rewrites.sums import dims_of, masked_op, sum_of
 from tilesat.targets import Target
 

@@ -4,18 +4,14 @@ from collections.abc import Sequence
 from itertools import product
 from math import prod
 
-from tilesat.ir.core import Op, Value
+from tilesat.ir.code import Code
+from tilesat.ir.core import Op, Value, is_vector
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim, ScalarType, VectorType
 from tilesat.rewrites.prepare.slots import Slots, each_index, get, put
-from tilesat.rewrites.shaping.code import Code
 
 Results = Sequence[Value] | None
 MOST_UNROLLED = 64
-
-
-def is_vector(value: Value) -> bool:
-    return isinstance(value.type, VectorType)
 
 
 def inner_type(type_: VectorType, leading: int) -> VectorType | ScalarType:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op
 from tilesat.ir.linear import Linear
 from tilesat.rewrites.prepare.parts import Results, inner_type
 from tilesat.rewrites.prepare.slots import Slots, each_index, get
-from tilesat.rewrites.shaping.code import Code
 
 
 def print_rows(code: Code, slots: Slots, op: Op) -> Results:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from math import prod
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
 from tilesat.rewrites.prepare.parts import MOST_UNROLLED, Results, extract, to_front
 from tilesat.rewrites.prepare.slots import Slots, get, put
-from tilesat.rewrites.shaping.code import Code
 from tilesat.rewrites.sums import Sum, combiner
 
 _MOST_DEPTH = 1024

@@ -7,10 +7,10 @@ from typing import Any
 
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.builder import Group
+from tilesat.ir.code import Cast, Code, Index
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import I1, I8, Dim, MemRefType, ScalarType, VectorType, element_of
-from tilesat.rewrites.shaping.code import Cast, Code, Index
 
 _BYTES, _MOST_BYTES, _USUAL_VSCALE = "tilesat.bytes", 2 << 20, 4
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tilesat.ir.attributes import Constant
+from tilesat.ir.code import Code
 from tilesat.ir.core import Block, Value
 from tilesat.ir.linear import VSCALE, ZERO, Linear, Symbol
 from tilesat.ir.types import INDEX, Type
 from tilesat.rewrites.algebra.access import Address
 from tilesat.rewrites.algebra.symbols import Clamped, Counter, Measure, Point
 from tilesat.rewrites.extract.scopes import Scope, scope_of
-from tilesat.rewrites.shaping.code import Code
 
 
 class Turn(NamedTuple):

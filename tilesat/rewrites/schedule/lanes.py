@@ -1,14 +1,13 @@
 """The MLIR of predicates, and of registers that are computed from their lanes' numbers."""
 
+from tilesat.ir.code import Cast
 from tilesat.ir.core import Value
 from tilesat.ir.linear import ZERO, Linear
-from tilesat.ir.types import I1, INDEX, integer
+from tilesat.ir.types import I1, INDEX, MAX_VSCALE, integer
 from tilesat.rewrites.algebra.limits import Predicate
-from tilesat.rewrites.algebra.symbols import MAX_VSCALE
 from tilesat.rewrites.algebra.windows import SEGMENT_BITS, register_type
 from tilesat.rewrites.schedule.frames import Frame
 from tilesat.rewrites.schedule.registers import broadcast, lowers
-from tilesat.rewrites.shaping.code import Cast
 from tilesat.rewrites.terms import machine
 from tilesat.rewrites.terms.machine import Indexed, Progression
 

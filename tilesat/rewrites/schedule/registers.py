@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tilesat.ir.code import Cast
 from tilesat.ir.core import Value
 from tilesat.ir.linear import ZERO, Linear
 from tilesat.ir.types import INDEX, Dim, VectorType
 from tilesat.rewrites.algebra.windows import register_type
 from tilesat.rewrites.schedule.frames import Frame
-from tilesat.rewrites.shaping.code import Cast
 from tilesat.rewrites.terms import machine
 from tilesat.rewrites.terms.language import Constructor
 from tilesat.rewrites.terms.machine import Filled

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tilesat.ir.builder import Group
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dead_code import remove_unused
 from tilesat.ir.linear import VSCALE
 from tilesat.ir.types import VectorType
 from tilesat.rewrites.egraph import EGraph
@@ -13,7 +14,6 @@ from tilesat.rewrites.extract.search import Extraction
 from tilesat.rewrites.schedule.frames import Frame
 from tilesat.rewrites.schedule.registers import broadcast, insert_run, lane, shuffle, undefined
 from tilesat.rewrites.schedule.values import Values
-from tilesat.rewrites.shaping.cleanup import remove_unused
 from tilesat.rewrites.terms.machine import Joined, Keep, Lane, Last, Phi
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
+from tilesat.ir.builder import literal_of
+from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear, linear_of
 from tilesat.ir.types import I1, Dim, MemRefType, ScalarType, VectorType
-from tilesat.rewrites.shaping.code import Code, Forms, at_most
 
 Limits = tuple[Linear, ...]  # A lane of one dimension is active when it is below all of these.
 Box = tuple[Limits, ...]
@@ -167,7 +168,4 @@ def access_of(op: Op, known: Forms) -> Access | None:
 
 def pads_with_zero(read: Op) -> bool:
     padding = padding_of(read)
-    op = None if padding is None else padding.op
-    return padding is None or (
-        op is not None and op.name == "arith.constant" and op.attrs["value"].bits == (0,)
-    )
+    return padding is None or ((literal := literal_of(padding)) is not None and not any(literal.bits))

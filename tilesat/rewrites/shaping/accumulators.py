@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from tilesat.ir.code import Code, Forms
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import defined_in, rewrite
 from tilesat.rewrites.shaping.access import READS, WRITES, Access, access_of
-from tilesat.rewrites.shaping.code import Code, Forms
 from tilesat.rewrites.shaping.demand import Demand
-from tilesat.rewrites.shaping.editing import bounds_of, defined_in, is_counted, rewrite
+from tilesat.rewrites.shaping.loops import bounds_of, is_counted
 from tilesat.rewrites.shaping.memory import traffic_of
 from tilesat.rewrites.shaping.overlap import Overlap
 

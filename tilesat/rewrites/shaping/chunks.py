@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tilesat.ir.code import Code, at_most
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import inline
 from tilesat.ir.linear import Linear
 from tilesat.rewrites.shaping.access import Access
-from tilesat.rewrites.shaping.code import Code, at_most
-from tilesat.rewrites.shaping.editing import inline
 from tilesat.rewrites.shaping.panels import Layout, Panels
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.streams import Sip, Stream

@@ -2,24 +2,22 @@
 
 from typing import NamedTuple
 
-from tilesat.ir import effects, is_pure
+from tilesat.ir import is_pure
+from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.dead_code import remove_unused
+from tilesat.ir.editing import resolve
 from tilesat.ir.linear import linear_of
+from tilesat.ir.memory_effects import DIVISIONS
 from tilesat.ir.types import I1, INDEX, MemRefType, ScalarType, VectorType
-from tilesat.rewrites.shaping.code import Code, Forms, at_most
-from tilesat.rewrites.shaping.editing import bounds_of, is_counted
 from tilesat.rewrites.shaping.folding import FOLDS
+from tilesat.rewrites.shaping.loops import bounds_of, is_counted
 
-# These are undefined for some operands, so they must not run where the input did not run them.
-_PARTIAL = frozenset(
-    f"{dialect}.{name}"
-    for dialect, names in (
-        ("arith", "divsi divui remsi remui ceildivsi ceildivui floordivsi"),
-        ("index", "divs divu rems remu ceildivs ceildivu floordivs"),
-        ("memref", "cast assume_alignment subview expand_shape collapse_shape view"),
-    )
-    for name in names.split()
-)
+# These are undefined for some operands, so they leave only loops that are known to run.
+_PARTIAL = DIVISIONS | {
+    f"memref.{name}"
+    for name in ("cast", "assume_alignment", "subview", "expand_shape", "collapse_shape", "view")
+}
 
 
 def _is_bookkeeping(op: Op) -> bool:
@@ -123,42 +121,9 @@ class _Simplifier:
         self.level.update(dict.fromkeys(op.results, level))
 
 
-def _is_removable(op: Op) -> bool:
-    if op.name == "memref.alloca":
-        return True
-    if op.regions and op.name not in ("scf.for", "scf.if", "vector.mask"):
-        return False
-    if op.regions:
-        return all(_is_removable(inner) for block in op.blocks() for inner in block.ops[:-1])
-    touched = effects(op)
-    return bool(op.results) and touched is not None and not touched.writes and not touched.ordered
-
-
-def _sweep(op: Op, used: set[Value]) -> None:
-    for region in op.regions:
-        if len(region) > 1:  # Blocks are in no order, so every use counts.
-            used.update(
-                x for block in region for outer in block.ops for y in outer.walk() for x in y.operands
-            )
-        for block in region:
-            kept = []
-            for inner in reversed(block.ops):
-                is_last = inner is block.ops[-1] or op.name == "vector.mask"
-                if is_last or not used.isdisjoint(inner.results) or not _is_removable(inner):
-                    kept.append(inner)
-                    used.update(inner.operands)
-                    _sweep(inner, used)
-            block.ops = kept[::-1]
-
-
 def clean_up(function: Op) -> None:
     simplifier = _Simplifier(any(len(region) > 1 for op in function.walk() for region in op.regions))
     for block in function.blocks():
         simplifier.block(block, function)
-    for op in function.walk():
-        op.operands = [simplifier.current(operand) for operand in op.operands]
-    _sweep(function, set())
-
-
-def remove_unused(function: Op) -> None:
-    _sweep(function, set())
+    resolve(function, simplifier.replaced)
+    remove_unused(function)

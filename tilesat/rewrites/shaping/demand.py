@@ -1,36 +1,22 @@
 """Which lanes of each vector anything observes."""
 
+from tilesat.ir.code import Forms
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.types import Dim, VectorType
 from tilesat.rewrites.shaping.access import WRITES, Access, Box, access_of
-from tilesat.rewrites.shaping.code import Forms
+from tilesat.rewrites.sums import Picks, sum_of
 
 # Each lane of the result comes from that lane of the operands, and no operand is undefined behaviour.
 _ARITH = """addi subi muli andi ori xori shli shrsi shrui minsi maxsi minui maxui addf subf mulf negf minimumf
 maximumf minnumf maxnumf extsi extui extf trunci truncf sitofp uitofp select cmpi cmpf"""
 _LANEWISE = frozenset({"vector.fma", *(f"arith.{name}" for name in _ARITH.split())})
-Picks = tuple[int | None, ...]
-
-
-def iteration_space(op: Op) -> tuple[int, list[Picks]] | None:
-    """The rank of a product or reduction, and its dimension for each of each operand's and the result's."""
-    if op.name == "vector.contract":
-        maps = [map_.picks for map_ in op.attrs["indexing_maps"]]
-        return len(op.attrs["iterator_types"]), [*maps, maps[2]]
-    if op.name == "vector.outerproduct" and op.result.vector.rank == 2:
-        return 2, [(0,), (1,), *[(0, 1)] * (len(op.operands) - 1)]
-    if op.name == "vector.multi_reduction":
-        rank = op.operands[0].vector.rank
-        kept = tuple(dim for dim in range(rank) if dim not in op.attrs["reduction_dims"])
-        return rank, [tuple(range(rank)), kept, kept]
-    return None
 
 
 def _lane_map(op: Op) -> list[Picks] | None:
     """Names the dimensions of each operand and of the result, alike where they are the same lanes."""
     if op.name not in ("vector.transpose", "vector.shape_cast"):
-        space = iteration_space(op)
-        return space and space[1]
+        sum_ = sum_of(op)
+        return sum_ and [*sum_.picks, *[sum_.result] * (sum_.acc is not None), sum_.result]
     source = tuple(range(op.operands[0].vector.rank))
     if op.name == "vector.transpose":
         return [source, op.attrs["permutation"]]

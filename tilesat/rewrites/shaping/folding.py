@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 
 from tilesat.ir.attributes import AffineMap
 from tilesat.ir.builder import constant_integer
+from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Op, Value
+from tilesat.ir.dialects.memref_views import kept_dims
+from tilesat.ir.editing import inline
 from tilesat.ir.linear import VSCALE, Linear, linear_of
 from tilesat.ir.types import INDEX, MemRefType
 from tilesat.rewrites.shaping.access import READS, WRITES, Access, binding, box_of, boxed_access
-from tilesat.rewrites.shaping.code import Code, Forms, at_most
-from tilesat.rewrites.shaping.editing import bounds_of, inline, is_counted
+from tilesat.rewrites.shaping.loops import bounds_of, is_counted
 
 Fold = Callable[[Op, Code, Forms], Sequence[Value] | None]
 
@@ -18,21 +20,6 @@ def _entries(subview: Op, group: str, known: Forms) -> list[Linear]:
     dynamic = iter(subview.many(group))
     entries = subview.attrs[f"static_{group}"]
     return [linear_of(next(dynamic), known) if entry is None else Linear(entry) for entry in entries]
-
-
-def _kept_dims(subview: Op) -> list[int] | None:
-    """The source's dimension for each of the result's, where the types leave no doubt."""
-    sizes, shape = subview.attrs["static_sizes"], subview.result.memref.shape or ()
-    if len(sizes) == len(shape):
-        return list(range(len(shape)))
-    kept: list[int] = []
-    # A unit dimension is only ever indexed by zero, so any of several will do.
-    for dim, size in reversed(list(enumerate(sizes))):
-        if len(kept) < len(shape) and size == shape[-1 - len(kept)]:
-            kept.append(dim)
-        elif size != 1:
-            return None
-    return kept[::-1] if len(kept) == len(shape) else None
 
 
 def _through_view(access: Access, known: Forms) -> Access | None:
@@ -46,9 +33,7 @@ def _through_view(access: Access, known: Forms) -> Access | None:
         pairs = zip(source.memref.strides, access.memref.memref.strides, strict=False)
         adds_nothing = source.memref.shape is not None and all(new in (None, old) for old, new in pairs)
         return access._replace(memref=source) if adds_nothing else None
-    kept = _kept_dims(view)
-    if kept is None:
-        return None
+    kept = kept_dims(view)
     indices, steps = _entries(view, "offsets", known), view.attrs["static_strides"]
     for dim, (source_dim, index) in enumerate(zip(kept, access.indices, strict=True)):
         step = steps[source_dim]
@@ -135,8 +120,8 @@ def _dim(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
         return [code.index(code.size(source, dim))]
     if view is not None and view.name == "memref.cast" and view.operands[0].memref.shape is not None:
         return [code.index(code.size(view.operands[0], dim))]
-    if view is not None and view.name == "memref.subview" and (kept := _kept_dims(view)):
-        return [code.index(_entries(view, "sizes", known)[kept[dim]])]
+    if view is not None and view.name == "memref.subview":
+        return [code.index(_entries(view, "sizes", known)[kept_dims(view)[dim]])]
     return None
 
 

@@ -3,12 +3,13 @@
 Neon has no predicates, and SVE none across registers, so those masks cost a test for each lane or row.
 """
 
+from tilesat.ir.code import Code, Forms
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import defined_in, inline, rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.access import box_of
-from tilesat.rewrites.shaping.code import Code, Forms
-from tilesat.rewrites.shaping.editing import bounds_of, defined_in, inline, is_counted, is_reduction, rewrite
+from tilesat.rewrites.shaping.loops import bounds_of, is_counted, is_reduction
 from tilesat.rewrites.shaping.peeling import drop_limits
 
 

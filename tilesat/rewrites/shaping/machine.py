@@ -1,11 +1,10 @@
 """What shaping needs to know of a target: how many products one instruction sums."""
 
+from tilesat.ir.code import Cast
 from tilesat.ir.types import BF16, ScalarType
 from tilesat.rewrites.algebra.instructions import families
-from tilesat.rewrites.shaping.code import Cast
 from tilesat.targets import Target
 
-REGISTER_BITS = 128  # Times vscale, when it is scalable.
 MATRIX, DOT = ("mop", "mmla"), ("dot",)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tilesat.ir.code import Code, Index
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim, MemRefType, Strided
 from tilesat.rewrites.shaping.access import Access, Box
-from tilesat.rewrites.shaping.code import Code, Index
 
 
 class Matrix(NamedTuple):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tilesat.ir import effects
+from tilesat.ir.code import Forms
 from tilesat.ir.core import Op, Value
 from tilesat.rewrites.shaping.access import Access, access_of
-from tilesat.rewrites.shaping.code import Forms
 from tilesat.rewrites.shaping.overlap import Overlap
 
 _STRUCTURE = ("scf.for", "scf.if", "vector.mask", "scf.yield", "vector.yield")

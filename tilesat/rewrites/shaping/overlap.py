@@ -1,11 +1,11 @@
 """Assumes that arguments do not overlap, and has the function test that before it relies on it."""
 
 from tilesat.ir.aliasing import may_alias, root_of
+from tilesat.ir.code import Code
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import inline
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import INDEX, MemRefType, ScalarType, element_of
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.editing import inline
 
 
 class Overlap:
@@ -52,7 +52,7 @@ def _bytes_of(code: Code, memref: Value) -> tuple[Linear, Linear]:
         reach = code.times(code.size(memref, dim) - 1, code.stride(memref, dim))
         low, high = low + code.least(reach, 0), high + code.greatest(reach, 0)
     base = Linear.of(code.value("memref.extract_aligned_pointer_as_index", [memref], INDEX))
-    width = 1 << ((element_of(type_).bits - 1) // 8).bit_length()
+    width = element_of(type_).bytes
     return base + low * width, base + (high + 1) * width
 
 

@@ -10,15 +10,16 @@ from functools import cache, cached_property
 from math import prod
 from typing import NamedTuple
 
+from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import defined_in, rewrite
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import VectorType
+from tilesat.ir.types import MAX_VSCALE, VectorType
 from tilesat.rewrites.shaping.access import Access
 from tilesat.rewrites.shaping.accumulators import RoundTrip, round_trips
 from tilesat.rewrites.shaping.chunks import Chunks, Packed
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Code, Forms, at_most
 from tilesat.rewrites.shaping.demand import Demand
-from tilesat.rewrites.shaping.editing import bounds_of, defined_in, is_counted, is_reduction, rewrite
+from tilesat.rewrites.shaping.loops import bounds_of, is_counted, is_reduction
 from tilesat.rewrites.shaping.memory import traffic_of
 from tilesat.rewrites.shaping.overlap import Overlap
 from tilesat.rewrites.shaping.panels import PANEL_BYTES, PANEL_DEPTH, Layout
@@ -93,7 +94,7 @@ class _Planner:
             and not self.traffic(parent).may_change(source.memref, self.overlap)
         )
         layout = Layout.packing(source, element, stream.lanes, deep if fills_instruction else 1, self.target)
-        slots = layout.slots(PANEL_BYTES, stream.lanes.at(MOST_VSCALE), depth)
+        slots = layout.slots(PANEL_BYTES, stream.lanes.at(MAX_VSCALE), depth)
         if not (is_gathered or is_reused) or layout.surely_holds(slots) < bounds[2].constant:
             return None
         return Packed(stream, sips, layout, slots, is_reused)
@@ -218,11 +219,11 @@ class _Packer:
         types = [x.type for x in values if isinstance(x.type, VectorType) and x.type.element.bits >= 8]
         if len(types) < len(values) or any(sum(dim.scalable for dim in x.dims) < 2 for x in types):
             return []
-        if sum(prod(x.shape(MOST_VSCALE)) * x.element.bits // 8 for x in types) > _MOST_PARKED_BYTES:
+        if sum(prod(x.shape(MAX_VSCALE)) * x.element.bits // 8 for x in types) > _MOST_PARKED_BYTES:
             return []
         return [
             Access(
-                self.scratch.buffer(f"accumulator {n}", x.shape(MOST_VSCALE), x.element),
+                self.scratch.buffer(f"accumulator {n}", x.shape(MAX_VSCALE), x.element),
                 (Linear(0),) * x.rank, tuple(range(x.rank)), x.dims, ((),) * x.rank,
             )
             for n, x in enumerate(types)

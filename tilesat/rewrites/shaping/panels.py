@@ -7,12 +7,11 @@ so it is what one turn of the loop loads. The source is a matrix of lanes by dep
 from math import lcm
 from typing import NamedTuple
 
+from tilesat.ir.code import Cast, Code, Index, at_most, form
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim, MemRefType, ScalarType, Strided, VectorType
+from tilesat.ir.types import MAX_VSCALE, REGISTER_BITS, Dim, MemRefType, ScalarType, Strided, VectorType
 from tilesat.rewrites.shaping.access import Access
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, at_most, form
-from tilesat.rewrites.shaping.machine import REGISTER_BITS
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.targets import Target
@@ -61,14 +60,14 @@ class Layout(NamedTuple):
         most = budget * 8 // (self.element.bits * self.depth)
         if lanes is None:
             return most
-        lanes = _round_up(lanes, self.lanes.at(MOST_VSCALE) * self.abreast)
-        return min(most, lanes * _round_up(depth, self.grain[1].at(MOST_VSCALE)) // self.depth)
+        lanes = _round_up(lanes, self.lanes.at(MAX_VSCALE) * self.abreast)
+        return min(most, lanes * _round_up(depth, self.grain[1].at(MAX_VSCALE)) // self.depth)
 
     def surely_holds(self, slots: int) -> int:
         """The depth that fits at every vector length."""
         return min(
             slots // (self.lanes.at(vscale) * self.abreast * grain) * grain * self.depth
-            for vscale in range(1, MOST_VSCALE + 1)
+            for vscale in range(1, MAX_VSCALE + 1)
             for grain in [self.grain_steps.at(vscale)]
         )
 

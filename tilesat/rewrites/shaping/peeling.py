@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from tilesat.ir.code import Code, Forms
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import defined_in, rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.access import box_of, create_mask
-from tilesat.rewrites.shaping.code import Code, Forms
-from tilesat.rewrites.shaping.editing import bounds_of, copy_loop, defined_in, is_reduction, rewrite
+from tilesat.rewrites.shaping.loops import bounds_of, copy_loop, is_reduction
 
 
 def drop_limits(root: Op, is_dropped: Callable[[Linear, Dim], bool]) -> list[Linear]:

@@ -1,9 +1,9 @@
 """An added product of two broadcasts is an outer product: it becomes a reduction of depth one."""
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import rewrite
 from tilesat.ir.types import Dim, VectorType
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.editing import rewrite
 
 _VIEWS = ("vector.transpose", "vector.shape_cast", "vector.extract")
 _PRODUCTS = {"arith.addi": "arith.muli", "arith.addf": "arith.mulf"}
@@ -43,10 +43,8 @@ def raise_outer_products(function: Op, fp: str) -> bool:
             return None
         if op.result.type.element.is_float and fp == "exact":
             return None  # The product must be rounded first, which no outer product does.
-        first, second = op.operands
-        total = _raised(code, first, second, _PRODUCTS[op.name]) or _raised(
-            code, second, first, _PRODUCTS[op.name]
-        )
-        return total and [total]
+        name, (first, second) = _PRODUCTS[op.name], op.operands
+        total = _raised(code, first, second, name) or _raised(code, second, first, name)
+        return [total] if total else None
 
     return rewrite(function, raise_)

@@ -1,12 +1,14 @@
 """Drops mask limits and paddings that only decide lanes which nothing observes."""
 
 from tilesat.ir.builder import constant_integer
+from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
 from tilesat.rewrites.shaping.access import READS, Access, access_of, box_of, create_mask, pads_with_zero
-from tilesat.rewrites.shaping.code import Code, Forms, at_most
-from tilesat.rewrites.shaping.demand import Demand, beyond, iteration_space
-from tilesat.rewrites.shaping.editing import bounds_of, is_counted, rewrite
+from tilesat.rewrites.shaping.demand import Demand, beyond
+from tilesat.rewrites.shaping.loops import bounds_of, is_counted
+from tilesat.rewrites.sums import sum_of
 
 
 def _is_size(size: Linear, memref: Value, dim: int) -> bool:
@@ -60,10 +62,10 @@ class _Relaxer:
         return [access.read(code, None if is_free else padding)]
 
     def product(self, op: Op, code: Code) -> list[Value] | None:
-        space, box = iteration_space(op.body.ops[0]), box_of(op.one("mask"), self.known)
-        if space is None or box is None or len(box) != space[0]:
+        sum_, box = sum_of(op), box_of(op.one("mask"), self.known)
+        if sum_ is None or box is None or len(box) != len(sum_.dims):
             return None
-        observed = dict(zip(space[1][-1], self.demand.of(op.result), strict=True))
+        observed = dict(zip(sum_.result, self.demand.of(op.result), strict=True))
         needed = beyond(box, tuple(observed.get(dim, ()) for dim in range(len(box))))
         if needed == box:
             return None

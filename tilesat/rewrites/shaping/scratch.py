@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.types import MemRefType, ScalarType
-from tilesat.rewrites.shaping.code import Code
 
 _CACHE_LINE = 64
 

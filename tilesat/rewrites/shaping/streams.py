@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from tilesat.ir.code import Forms
 from tilesat.ir.core import Op, Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.access import READS, Access, Limits, access_of, pads_with_zero
-from tilesat.rewrites.shaping.code import Forms
 from tilesat.rewrites.shaping.matrix import Matrix
 
 

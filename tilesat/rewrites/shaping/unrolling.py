@@ -2,13 +2,14 @@
 
 from math import prod
 
+from tilesat.ir.code import Cast, Code, Forms
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import inline, rewrite
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim, VectorType, element_of
-from tilesat.rewrites.shaping.code import Cast, Code, Forms
-from tilesat.rewrites.shaping.demand import iteration_space
-from tilesat.rewrites.shaping.editing import bounds_of, copy_loop, inline, is_reduction, rewrite
+from tilesat.ir.types import Dim, element_of
+from tilesat.rewrites.shaping.loops import bounds_of, copy_loop, is_reduction
 from tilesat.rewrites.shaping.machine import DOT, MATRIX, instruction_depth
+from tilesat.rewrites.sums import dims_of, sum_of
 from tilesat.targets import Target
 
 _MOST_OPS = 200
@@ -28,27 +29,20 @@ def _narrowest(factor: Value) -> Cast:
 
 def _product(value: Value) -> tuple[Value, list[Value], int] | None:
     """The accumulator, the two factors and the depth of the sum of products that gives a value."""
-    op = value.op
-    op = op.body.ops[0] if op is not None and op.name == "vector.mask" else op
-    space = None if op is None else iteration_space(op)
-    if op is None or space is None or op.attrs.get("kind", "add") != "add":
+    sum_ = sum_of(value.op) if value.op else None
+    if sum_ is None or sum_.acc is None or sum_.kind != "add" or len(sum_.dims) < 2:
         return None
-    *factors, accumulator = op.operands
-    if op.name == "vector.multi_reduction":
-        source = factors[0].op
-        factors = (
-            source.operands if source is not None and source.name in ("arith.muli", "arith.mulf") else []
-        )
-    if len(factors) != 2:
-        return None
-    dims = zip(space[1][0], op.operands[0].vector.dims, strict=True)
-    return accumulator, factors, prod(dim.size for name, dim in dims if name not in space[1][-1])
+    factors, source = sum_.factors, sum_.factors[0].op
+    if len(factors) == 1:
+        if source is None or source.name not in ("arith.muli", "arith.mulf"):
+            return None
+        factors = source.operands
+    return sum_.acc, factors, prod(sum_.dims[dim].size for dim in sum_.reduced)
 
 
 def _turns_to_fuse(carried: Value, value: Value, target: Target, fp: str) -> int:
     wide, depth, wanted = value.type, 0, 1
-    dims = wide.dims if isinstance(wide, VectorType) else ()
-    kinds = MATRIX if sum(dim != Dim(1) for dim in dims) > 1 else DOT
+    kinds = MATRIX if sum(dim != Dim(1) for dim in dims_of(value)) > 1 else DOT
     while value is not carried:
         product = _product(value)
         if product is None or (element_of(wide).is_float and fp != "fast"):

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
+from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import defined_in, rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import I8, I32, VectorType
-from tilesat.rewrites.shaping.code import Cast, Code
-from tilesat.rewrites.shaping.editing import defined_in, is_reduction, rewrite
+from tilesat.rewrites.shaping.loops import is_reduction
 
 _EXTENSIONS = ("arith.extsi", "arith.extui")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.linalg import indexing_maps
+from tilesat.ir.dialects.memref_views import kept_dims
 from tilesat.ir.types import MemRefType, TensorType, VectorType
 from tilesat.sim.equivalence.demands import Demands
 from tilesat.sim.equivalence.estimates import DATA, GUESS, Estimate, combine
@@ -161,11 +162,7 @@ class Accesses:
             self.demands.need(stride, _ONE)
             span = combine(operator.mul, size.plus(-1), stride).plus(1)
             self._reach(whole, offset, span if size.value > 0 else Estimate(0))
-        kept, shape = list[Estimate](), list(op.result.memref.shape or ())
-        for size, static in zip(sizes, op.attrs["static_sizes"], strict=True):
-            if shape[len(kept) :][:1] == [static]:
-                kept.append(size)
-        self.values[op.result] = Sizes(kept)
+        self.values[op.result] = Sizes(sizes[dim] for dim in kept_dims(op))
 
     def collapse(self, op: Op) -> None:
         sizes = self.sizes(op.operands[0])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tilesat.ir.core import Op, functions
-from tilesat.ir.types import MemRefType, VectorType
+from tilesat.ir.types import MAX_VSCALE, MemRefType, VectorType
 from tilesat.sim.equivalence.cases import Case, argument_name
 from tilesat.sim.equivalence.inputs import make_case
 from tilesat.sim.equivalence.outcomes import Comparison
@@ -15,7 +15,7 @@ from tilesat.sim.equivalence.rounding import Rounding
 from tilesat.sim.equivalence.sizing import choose_sizes
 from tilesat.sim.equivalence.trials import Trial
 from tilesat.sim.errors import LimitError, PoisonError, SimulationError, UndefinedError
-from tilesat.sim.machine import MAX_VSCALE, Machine
+from tilesat.sim.machine import Machine
 from tilesat.sim.state import Limits
 
 _USUAL_WORK = 4_000  # a trial that would take more steps is made smaller, where its sizes are free

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tilesat.ir.attributes import Constant
+from tilesat.ir.linear import STREAMING_LANES
 from tilesat.ir.types import INDEX, TensorType, element_of
 from tilesat.sim.errors import UnsupportedError
 from tilesat.sim.meaning import Site, Step, is_array, meaning
@@ -58,7 +59,7 @@ def _vscale(site: Site) -> Step:
 
 @meaning("arm_sme.streaming_vl", "arm_sme.intr.cntsd")
 def _streaming_vl(site: Site) -> Step:
-    lanes = {"byte": 16, "half": 8, "word": 4, "double": 2}[site.op.attrs.get("type_size", "double")]
+    lanes = STREAMING_LANES[site.op.attrs.get("type_size", "double")]
     return site.constant(lanes * site.vscale)
 
 

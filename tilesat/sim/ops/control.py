@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tilesat.ir.core import Op, Value
+from tilesat.ir.core import Op, Value, has_body
 from tilesat.ir.dialects.cf import branch_edges, case_values
 from tilesat.ir.types import element_of
 from tilesat.sim.errors import UndefinedError
@@ -26,7 +26,7 @@ def _define(frame: Frame, results: Sequence[Value], values: Sequence[Any]) -> No
 
 def _call(site: Site, name: str, operands: Sequence[Value]) -> Step:
     planner, get, callee = site.planner, getter(operands), site.planner.symbol(name)
-    if callee is not None and callee.regions and callee.regions[0]:
+    if callee is not None and has_body(callee):
         return lambda frame: _define(frame, site.op.results, planner.call(callee, get(frame)))
     direct = Op("func.call", list(operands), (len(operands),), site.op.results, {"callee": name})
     direct.location = site.op.location

@@ -20,6 +20,7 @@ from tilesat.ir.types import (
     Type,
     VectorType,
     integer,
+    register_type,
 )
 from tilesat.sim.errors import UnsupportedError
 from tilesat.sim.meaning import MEANINGS, Site, Step, meaning
@@ -56,11 +57,11 @@ def _signatures(name: str) -> list[Signature]:
         return [([acc, factor, factor], [acc]) for acc, factor in pairs]
     if name.endswith("lane"):
         elements = [(F16, F16), (F32, F32), (F64, F64)] if "fmla" in name else [(I32, I8), (I64, I16)]
-        pairs = [[VectorType((Dim(128 // e.bits, True),), e) for e in pair] for pair in elements]
+        pairs = [list(map(register_type, pair)) for pair in elements]
         return [([acc, factor, factor, I32], [acc]) for acc, factor in pairs]
     if name.startswith(("sve.ptrue", "sve.whilelt")):
         return [([] if "ptrue" in name else [I64, I64, I32], [COUNTER])]
-    registers = (VectorType((Dim(128 // e.bits, True),), e) for e in (I8, I16, I32, I64, F16, BF16, F32, F64))
+    registers = map(register_type, (I8, I16, I32, I64, F16, BF16, F32, F64))
     return [signature for data in registers for signature in _vector_signatures(name, data)]
 
 

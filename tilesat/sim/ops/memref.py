@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from tilesat.ir.attributes import UNIT
+from tilesat.ir.dialects.memref_views import kept_dims
 from tilesat.ir.types import MemRefType, Sizes, VectorType
 from tilesat.sim.errors import OutOfBoundsError, UndefinedError, UnsupportedError
 from tilesat.sim.meaning import Site, Step, meaning
@@ -162,27 +163,9 @@ def _window(site: Site, dynamic: Sequence[int]) -> list[Shape]:
     ]
 
 
-def _kept_dims(site: Site) -> list[int]:
-    """Of a subview that drops unit dimensions. Where sizes leave a choice, strides settle it."""
-    result, attrs = site.op.result.memref, site.op.attrs
-    sizes, wanted = attrs["static_sizes"], list(zip(result.shape or (), result.strides, strict=True))
-    steps = zip(site.op.operands[0].memref.strides, attrs["static_strides"], strict=True)
-    strides = [None if a is None or b is None else a * b for a, b in steps]
-    for match_strides in (True, False):
-        kept: list[int] = []
-        for dim, size in enumerate(sizes):
-            if len(kept) < len(wanted):
-                wanted_size, wanted_stride = wanted[len(kept)]
-                if size == wanted_size and (size != 1 or not match_strides or strides[dim] == wanted_stride):
-                    kept.append(dim)
-        if len(kept) == len(wanted):
-            break
-    return kept
-
-
 @meaning("memref.subview")
 def _subview(site: Site) -> Step:
-    kept = _kept_dims(site)
+    kept = kept_dims(site.op)
 
     def run(source: MemRef, *dynamic: int) -> MemRef:
         offsets, sizes, steps = _window(site, dynamic)

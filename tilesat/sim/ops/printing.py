@@ -54,7 +54,7 @@ def _print(site: Site) -> Step:
             element,
             unsigned=element == INDEX or element.name[0] == "u",
         )
-        if isinstance(type_, VectorType) and type_.is_tile:  # upstream prints a tile a row at a time
+        if type_.is_tile:  # upstream prints a tile a row at a time
             state.print("".join(_vector_text(row) + ending for row in texts))
         else:
             state.print(

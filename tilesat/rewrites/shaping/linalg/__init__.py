@@ -4,10 +4,10 @@ from contextlib import ExitStack
 from itertools import pairwise
 
 from tilesat.ir import is_pure
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.editing import rewrite
 from tilesat.rewrites.shaping.linalg.blocks import depth_of, shape_for, widened
 from tilesat.rewrites.shaping.linalg.fill import fill
 from tilesat.rewrites.shaping.linalg.matmul import multiply

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
+from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import F32, F64, I32, I64, Dim, Type, element_of
-from tilesat.rewrites.shaping.code import Cast, Code
+from tilesat.ir.types import F32, F64, I32, I64, REGISTER_BITS, TYPICAL_VSCALE, Dim, Type, element_of
 from tilesat.rewrites.shaping.linalg.product import Product
-from tilesat.rewrites.shaping.machine import DOT, MATRIX, REGISTER_BITS, instruction_depth
+from tilesat.rewrites.shaping.machine import DOT, MATRIX, instruction_depth
 from tilesat.targets import Target
 
 _ROWS = 8  # Of two registers each, which leaves half of the 32 for operands.
-_USUAL_VSCALE = 4  # Of SME hardware. It only guides the choice of a shape.
 
 Extent = tuple[Linear, Linear]
 
@@ -61,8 +60,8 @@ def shape_for(product: Product, target: Target, fp: str) -> Shape:
     if product.m is None:
         return Shape(Dim(1), Dim(4 * lanes, target.scalable), depth)
     if target.has("sme") and (depth > 1 or wide in (F32, F64)):
-        down = 1 if fits(product.m, lanes * _USUAL_VSCALE) else 2
-        across = next((n for n in (1, 2) if fits(product.n, n * lanes * _USUAL_VSCALE)), 4)
+        down = 1 if fits(product.m, lanes * TYPICAL_VSCALE) else 2
+        across = next((n for n in (1, 2) if fits(product.n, n * lanes * TYPICAL_VSCALE)), 4)
         across = min(across, wide.bits // 8 // down)
         return Shape(Dim(down * lanes, True), Dim(across * lanes, True), depth)
     rows = next((size for size in (2, 4) if fits(product.m, size)), _ROWS)

@@ -2,11 +2,10 @@
 
 from contextlib import ExitStack
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim, VectorType, element_of
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.machine import REGISTER_BITS
+from tilesat.ir.types import REGISTER_BITS, Dim, VectorType, element_of
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.targets import Target
 

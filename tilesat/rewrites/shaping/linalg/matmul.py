@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from tilesat.ir.code import Cast, Code, Index, form
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, Index, form
+from tilesat.ir.types import MAX_VSCALE, Dim
 from tilesat.rewrites.shaping.linalg.blocks import Shape, multiply_add
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.linalg.result import Result
@@ -82,7 +82,7 @@ def _factors(
     depth = product.sizes[product.k]
     wanted = PANEL_DEPTH if depth.terms else min(max(depth.constant, 1), PANEL_DEPTH)
     if layout := a.layout(target, is_read_once=False):
-        slots = layout.slots(PANEL_BYTES, a.lanes.at(MOST_VSCALE), wanted)
+        slots = layout.slots(PANEL_BYTES, a.lanes.at(MAX_VSCALE), wanted)
         a.panels = Panels(code, scratch, "left", layout, slots)
     if layout := b.layout(target, is_read_once=product.m is None):
         slots = layout.widened().slots(RIGHT_BYTES, None if b.count.terms else b.count.constant, wanted)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
+from tilesat.ir.code import Code
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim, VectorType
-from tilesat.rewrites.shaping.code import Code
+from tilesat.ir.types import REGISTER_BITS, Dim, VectorType
 from tilesat.rewrites.shaping.linalg.blocks import add, contract, depth_of, nothing
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.linalg.result import Result
-from tilesat.rewrites.shaping.machine import DOT, REGISTER_BITS
+from tilesat.rewrites.shaping.machine import DOT
 from tilesat.rewrites.shaping.matrix import with_unit_stride
 from tilesat.targets import Target
 

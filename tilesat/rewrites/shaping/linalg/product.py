@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from tilesat.ir import is_pure
+from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.declarations import DECLARATIONS
 from tilesat.ir.dialects.linalg import indexing_maps
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import MemRefType, ScalarType, element_of
-from tilesat.rewrites.shaping.code import Cast, Code
 from tilesat.rewrites.shaping.matrix import Matrix
 
 _CASTS = ("arith.ext", "arith.trunc", "arith.sitofp", "arith.uitofp", "arith.fpto", "arith.index_cast")

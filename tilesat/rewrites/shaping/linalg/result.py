@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tilesat.ir.code import Cast, Code, at_most
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Type, VectorType, element_of
+from tilesat.ir.types import MAX_VSCALE, Type, VectorType, element_of
 from tilesat.rewrites.shaping.access import Access
-from tilesat.rewrites.shaping.code import MOST_VSCALE, Cast, Code, at_most
 from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, add, nothing
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.rewrites.shaping.scratch import Scratch
@@ -69,7 +69,7 @@ class Result(NamedTuple):
             access.write(code, self._narrowed(add(code, self._read(access), total)))
 
         def by_element() -> None:
-            buffer = self.scratch.buffer("block", block.type.shape(MOST_VSCALE), total.vector.element)
+            buffer = self.scratch.buffer("block", block.type.shape(MAX_VSCALE), total.vector.element)
             Matrix(buffer, (Linear(0), Linear(0)), (0, 1)).block(rows, columns).write(code, total)
             with code.over(0, code.least(*whole[0])) as i, code.over(0, code.least(*whole[1])) as j:
                 self.at(i, j).add_element(code.load(buffer, (i, j)))

@@ -1,23 +1,12 @@
-"""What follows a conversion: new values replace old ones, our ops become upstream's, and dead ones go."""
+"""The scheduler's loads and stores, said with upstream's ops."""
 
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container
 
-from tilesat.ir import effects
+from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import MemRefType, Strided
-from tilesat.rewrites.shaping.code import Code
-from tilesat.rewrites.shaping.editing import rewrite
-
-
-def resolve(function: Op, replaced: dict[Value, Value]) -> None:
-    """Substitutes values, some of whose replacements have been replaced in turn."""
-    for old, new in replaced.items():
-        while new in replaced:
-            new = replaced[new]
-        replaced[old] = new
-    function.substitute(replaced)
 
 
 def _as_run(code: Code, base: Value, indices: list[Value]) -> tuple[Value, list[Value]]:
@@ -72,21 +61,3 @@ def spell_upstream(function: Op, among: Container[Op]) -> list[Op]:
 
     rewrite(function, replace)
     return made
-
-
-def sweep(function: Op, suspects: Sequence[Op]) -> None:
-    """Drops those of the suspects that nothing uses, and then what only they used."""
-    ops = list(function.walk())
-    uses, alive, pending = Counter(value for op in ops for value in op.operands), set(ops), list(suspects)
-    while pending:
-        op = pending.pop()
-        if op in alive and op.results and not any(uses[result] for result in op.results):
-            touched = effects(op)
-            if touched is not None and not touched.writes and not touched.ordered:
-                for inner in filter(alive.__contains__, op.walk()):
-                    alive.remove(inner)
-                    uses.subtract(inner.operands)
-                    pending += [value.op for value in inner.operands if value.op]
-    for op in ops:
-        for block in op.blocks():
-            block.ops = [inner for inner in block.ops if inner in alive]

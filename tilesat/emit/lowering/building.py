@@ -1,52 +1,10 @@
-"""What the lowering passes share: one walk that replaces ops, and short ways to build common ones."""
+"""Short ways to build the ops that the lowering often needs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
-from tilesat.ir.attributes import Constant
-from tilesat.ir.builder import Builder, constant_integer
-from tilesat.ir.core import Block, Op, Value
-from tilesat.ir.dominance import postorder
-from tilesat.ir.types import I1, INDEX, Dim, ScalarType, StructType, Type, VectorType
-
-# Builds what stands for an op and returns the new results, or None to keep the op.
-Handler = Callable[[Builder, Op], Sequence[Value] | None]
-
-
-def rewrite(root: Op, handlers: Mapping[str, Handler]) -> None:
-    """Applies the handlers once to every op inside `root`, inner ops first. Blocks must be sorted."""
-    replaced: dict[Value, Value] = {}
-
-    def visit(block: Block) -> None:
-        ops, block.ops = block.ops, []
-        builder = Builder(block)
-        for op in ops:
-            op.operands = [replaced.get(value, value) for value in op.operands]
-            if op.regions:
-                for inner in op.blocks():
-                    visit(inner)
-            handler = handlers.get(op.name)
-            builder.location = op.location
-            results = handler(builder, op) if handler else None
-            if results is None:
-                block.ops.append(op)
-            else:
-                replaced.update(zip(op.results, results, strict=True))
-
-    for block in root.blocks():
-        visit(block)
-
-
-def sort_blocks(root: Op) -> None:
-    """Drops unreachable blocks and orders the rest so that a walk meets definitions before uses."""
-    for op in root.walk():
-        for region in op.regions:
-            if len(region) > 1:
-                region[:] = postorder(region[0])[::-1]
-
-
-def register_type(element: ScalarType) -> VectorType:
-    """The scalable vector that fills one register."""
-    return VectorType((Dim(128 // element.bits, True),), element)
+from tilesat.ir.builder import Builder, constant_integer, literal_of
+from tilesat.ir.core import Value
+from tilesat.ir.types import I1, INDEX, Dim, StructType, Type, VectorType
 
 
 def with_lanes(type_: VectorType, lanes: int) -> VectorType:
@@ -55,12 +13,6 @@ def with_lanes(type_: VectorType, lanes: int) -> VectorType:
 
 def all_true(builder: Builder, type_: VectorType) -> Value:
     return builder.constant(1, type_.of(I1))
-
-
-def literal_of(value: Value) -> Constant | None:
-    op = value.op
-    literal = op.attrs["value"] if op is not None and op.name == "arith.constant" else None
-    return literal if isinstance(literal, Constant) else None
 
 
 def is_all_true(mask: Value) -> bool:

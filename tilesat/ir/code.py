@@ -7,9 +7,8 @@ from typing import NamedTuple
 from tilesat.ir.builder import Builder
 from tilesat.ir.core import Block, Value
 from tilesat.ir.linear import VSCALE, Linear, materialize
-from tilesat.ir.types import I1, INDEX, Dim, MemRefType, ScalarType, VectorType
+from tilesat.ir.types import I1, INDEX, MAX_VSCALE, Dim, ScalarType, VectorType, with_element
 
-MOST_VSCALE = 16
 Index = Linear | int
 Forms = dict[Value, Linear]  # What `linear_of` has worked out so far.
 
@@ -31,7 +30,7 @@ def at_most(small: Index, large: Index) -> bool:
     if not terms:
         return constant >= 0
     symbol, factor = terms[0]
-    return len(terms) == 1 and symbol is VSCALE and constant + min(factor, factor * MOST_VSCALE) >= 0
+    return len(terms) == 1 and symbol is VSCALE and constant + min(factor, factor * MAX_VSCALE) >= 0
 
 
 class Code(Builder):
@@ -107,12 +106,6 @@ class Code(Builder):
             return Linear(size)
         return Linear.of(self.value("memref.dim", [memref, self.constant(dim)], INDEX))
 
-    def metadata(self, memref: Value) -> list[Value]:
-        """The buffer, the offset, the sizes and the strides."""
-        type_ = memref.memref
-        types = [MemRefType((), type_.element, None, type_.space), *[INDEX] * (1 + 2 * len(type_.strides))]
-        return self.op("memref.extract_strided_metadata", [memref], types).results
-
     def stride(self, memref: Value, dim: int) -> Linear:
         strides = memref.memref.strides
         if (stride := strides[dim]) is not None:
@@ -126,10 +119,7 @@ class Code(Builder):
         self.op("memref.store", [value, memref, self.indices(indices)])
 
     def convert(self, value: Value, cast: Cast | None) -> Value:
-        if cast is None:
-            return value
-        type_ = value.type.of(cast.element) if isinstance(value.type, VectorType) else cast.element
-        return self.value(cast.name, [value], type_)
+        return self.value(cast.name, [value], with_element(value.type, cast.element)) if cast else value
 
     def reshape(self, value: Value, dims: Sequence[Dim]) -> Value:
         type_ = VectorType(tuple(dims), value.vector.element)
