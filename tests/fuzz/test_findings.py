@@ -1,12 +1,27 @@
 """Kernels that the compiler once got wrong, shrunk from random programs."""
 
+import ml_dtypes
+import numpy as np
 import pytest
 
 import tilesat
 from tests.rewrites.support import kernel
 from tilesat.ir.errors import TilesatError
+from tilesat.toolchain import Executable
 
 ROWS = "vector<8x[8]xi32>"
+BFLOATS = """
+func.func @kernel(%a: memref<11xbf16>, %x: vector<8xf32>, %n: index) -> vector<8xbf16>
+    attributes {arm_locally_streaming} {
+  %c3 = arith.constant 3 : index
+  %mask = vector.create_mask %n : vector<8xi1>
+  %old = vector.load %a[%c3] : memref<11xbf16>, vector<8xbf16>
+  %new = arith.truncf %x : vector<8xf32> to vector<8xbf16>
+  vector.maskedstore %a[%c3], %mask, %new : memref<11xbf16>, vector<8xi1>, vector<8xbf16>
+  %out = vector.maskedload %a[%c3], %mask, %old
+    : memref<11xbf16>, vector<8xi1>, vector<8xbf16> into vector<8xbf16>
+  return %out : vector<8xbf16>
+}"""
 KERNELS = {
     "interleaved tiles": (
         "sme",
@@ -53,14 +68,8 @@ KERNELS = {
           return %out : vector<3xi64>
         }""",
     ),
-    "unaligned bf16 in streaming mode": (
-        "sme",
-        """func.func @kernel(%a: memref<9xbf16>) -> vector<4xbf16> attributes {arm_locally_streaming} {
-          %c3 = arith.constant 3 : index
-          %out = vector.load %a[%c3] : memref<9xbf16>, vector<4xbf16>
-          return %out : vector<4xbf16>
-        }""",
-    ),
+    "fixed bf16 in streaming mode": ("sme", BFLOATS),
+    "masked fixed bf16 on SVE": ("sve", BFLOATS.replace("attributes {arm_locally_streaming}", "")),
     "more results than registers": (
         "sve",
         kernel(f"%out = func.call @twice(%a) : ({ROWS}) -> {ROWS}", out="8x[8]xi32", a="8x[8]xi32")
@@ -90,3 +99,20 @@ def test_it_validates_and_reaches_an_object(name):
 def test_a_signature_that_llvm_aborts_on_is_refused_by_name(text):
     with pytest.raises(TilesatError, match="too few registers; pass a memref"):
         tilesat.compile(text, "sve")
+
+
+@pytest.mark.usefixtures("qemu")
+def test_bf16_rounds_to_nearest_even_in_streaming_mode():
+    compiled = tilesat.compile(BFLOATS, "sme", triple="aarch64-linux-gnu")
+    bits = [0x3F808000, 0x3F818000, 0x3F808001, 0xBF807FFF, 0x7F7FFFFF, 0x00008001, 0x80000000, 0x7FC00000]
+    singles, memory = np.array(bits, np.uint32).view(np.float32), np.zeros(11, ml_dtypes.bfloat16)
+    (result,) = Executable(compiled.emit("obj"), compiled.module).call("kernel", memory, singles, 8)
+    assert result.view(np.uint16).tolist() == [0x3F80, 0x3F82, 0x3F81, 0xBF80, 0x7F80, 1, 0x8000, 0x7FC0]
+
+
+def test_validation_does_not_try_rows_that_overlap_each_other():
+    text = """func.func @f(%a: memref<?x?xi32>, %b: memref<?x?xi32>, %c: memref<9x?xi32, strided<[4, 1]>>) {
+      linalg.matmul ins(%a, %b : memref<?x?xi32>, memref<?x?xi32>) outs(%c : memref<9x?xi32, strided<[4, 1]>>)
+      return
+    }"""
+    assert "validated" in str(tilesat.compile(text, "neon").validation)

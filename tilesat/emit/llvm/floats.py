@@ -4,12 +4,26 @@ LLVM computes in f32 what the target cannot in f16 or bf16. That is exact for th
 would round twice in a fused multiply-add or a conversion, so those are spelled out here.
 """
 
-from tilesat.emit.llvm.integers import conversion, instruction, intrinsic, like
+from tilesat.emit.llvm.integers import conversion, instruction, intrinsic
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.llvm.za import call_library
+from tilesat.emit.modes import is_streaming
 from tilesat.ir.core import Op
-from tilesat.ir.types import BF16, F16, F32, F64, I1, I32, I64, Type, element_of
+from tilesat.ir.types import (
+    BF16,
+    F16,
+    F32,
+    F64,
+    I1,
+    I16,
+    I32,
+    I64,
+    Type,
+    VectorType,
+    element_of,
+    with_element,
+)
 
 _SAME_IN_C = (
     "exp exp2 expm1 log log2 log10 log1p erf erfc cbrt "
@@ -44,8 +58,8 @@ def _to_odd(w: Writer, type_: Type, rounded: str, error: str) -> str:
     """Of the two neighbours of `rounded + error`, the one whose last bit is set.
 
     Rounding that again, to a type at least two bits narrower, is as good as rounding the exact value."""
-    whole = like(type_, I64 if element_of(type_) == F64 else I32)
-    real, bits, flags = spell(type_), spell(whole), spell(like(type_, I1))
+    whole = with_element(type_, I64 if element_of(type_) == F64 else I32)
+    real, bits, flags = spell(type_), spell(whole), spell(with_element(type_, I1))
     pattern, error_bits = (w.let(f"bitcast {real} {x} to {bits}") for x in (rounded, error))
     signs = w.let(f"xor {bits} {pattern}, {error_bits}")
     overshot = w.let(f"ashr {bits} {signs}, {w.number(whole, element_of(whole).bits - 1)}")
@@ -56,25 +70,55 @@ def _to_odd(w: Writer, type_: Type, rounded: str, error: str) -> str:
     )
 
 
+def is_fixed_bfloats(type_: Type) -> bool:
+    return isinstance(type_, VectorType) and not type_.scalable and type_.element == BF16
+
+
+def lacks_bfloats(w: Writer, type_: Type) -> bool:
+    """Without Neon, LLVM aborts on some loads and roundings of fixed bf16 vectors."""
+    streaming = is_streaming(w.function) or "arm_streaming_compatible" in w.function.attrs
+    return streaming and is_fixed_bfloats(type_)
+
+
+def _from_single(w: Writer, single: str, type_: Type) -> str:
+    real, whole = spell(with_element(type_, F32)), with_element(type_, I32)
+    if not lacks_bfloats(w, type_):
+        return w.let(f"fptrunc {real} {single} to {spell(type_)}")
+
+    def step(name: str, left: str, right: str | int) -> str:
+        return w.let(
+            f"{name} {spell(whole)} {left}, {w.number(whole, right) if isinstance(right, int) else right}"
+        )
+
+    bits = w.let(f"bitcast {real} {single} to {spell(whole)}")
+    nearest = step("add", step("add", bits, 0x7FFF), step("and", step("lshr", bits, 16), 1))
+    is_nan, quiet = w.let(f"fcmp uno {real} {single}, {single}"), step("or", bits, 0x400000)
+    chosen = w.let(
+        f"select {spell(with_element(type_, I1))} {is_nan}, {spell(whole)} {quiet}, {spell(whole)} {nearest}"
+    )
+    high = w.let(f"trunc {spell(whole)} {step('lshr', chosen, 16)} to {spell(with_element(type_, I16))}")
+    return w.let(f"bitcast {spell(with_element(type_, I16))} {high} to {spell(type_)}")
+
+
 def _narrow(w: Writer, double: str, type_: Type) -> str:
     """Rounds an f64 once."""
-    wide, single = spell(like(type_, F64)), like(type_, F32)
+    wide, single = spell(with_element(type_, F64)), with_element(type_, F32)
     if element_of(type_) != BF16:
         return w.let(f"fptrunc {wide} {double} to {spell(type_)}")
     rounded = w.let(f"fptrunc {wide} {double} to {spell(single)}")
     back = w.let(f"fpext {spell(single)} {rounded} to {wide}")
     above, below = (w.let(f"fcmp {order} {wide} {double}, {back}") for order in ("ogt", "olt"))
-    error, flags, real = "zeroinitializer", spell(like(type_, I1)), spell(single)
+    error, flags, real = "zeroinitializer", spell(with_element(type_, I1)), spell(single)
     for condition, sign in ((above, 1), (below, -1)):
         error = w.let(f"select {flags} {condition}, {real} {w.number(single, sign)}, {real} {error}")
-    return w.let(f"fptrunc {spell(single)} {_to_odd(w, single, rounded, error)} to {spell(type_)}")
+    return _from_single(w, _to_odd(w, single, rounded, error), type_)
 
 
 def _fma(w: Writer, op: Op) -> str | None:
     type_, element = op.result.type, element_of(op.result.type)
     if element.bits > 16 or (element == F16 and w.target.scalable):
         return intrinsic("fma")(w, op)
-    wide = spell(like(type_, F64))
+    wide = spell(with_element(type_, F64))
     left, right, addend = (w.let(f"fpext {w.typed(x)} to {wide}") for x in op.operands)
     product = w.let(f"fmul {wide} {left}, {right}")
     total = w.let(f"fadd {wide} {product}, {addend}")
@@ -84,7 +128,7 @@ def _fma(w: Writer, op: Op) -> str | None:
             w.let(f"fsub {wide} {x}, {y}")
             for x, y in ((addend, kept), (product, w.let(f"fsub {wide} {total}, {kept}")))
         ]
-        total = _to_odd(w, like(type_, F64), total, w.let(f"fadd {wide} {lost[0]}, {lost[1]}"))
+        total = _to_odd(w, with_element(type_, F64), total, w.let(f"fadd {wide} {lost[0]}, {lost[1]}"))
     return _narrow(w, total, type_)
 
 
@@ -93,7 +137,7 @@ def _truncate(w: Writer, op: Op) -> str | None:
         raise op.error("can only round to the nearest even")
     if element_of(op.operands[0].type) == F64:
         return _narrow(w, w.name(op.operands[0]), op.result.type)
-    return conversion("fptrunc")(w, op)
+    return _from_single(w, w.name(op.operands[0]), op.result.type)
 
 
 def _from_integer(sign: str) -> Translator:
@@ -109,11 +153,13 @@ def _from_integer(sign: str) -> Translator:
             mask = w.number(source, (1 << low) - 1)
             sticky = w.let(f"add {whole} {w.let(f'and {whole} {name}, {mask}')}, {mask}")
             odd = w.let(f"and {whole} {w.let(f'or {whole} {name}, {sticky}')}, {w.number(source, -1 << low)}")
-            name = w.let(f"select {spell(like(source, I1))} {large}, {whole} {odd}, {whole} {name}")
+            name = w.let(f"select {spell(with_element(source, I1))} {large}, {whole} {odd}, {whole} {name}")
         if bits > 24:
-            return _narrow(w, w.let(f"{sign}itofp {whole} {name} to {spell(like(type_, F64))}"), type_)
-        single = spell(like(type_, F32))
-        return w.let(f"fptrunc {single} {w.let(f'{sign}itofp {whole} {name} to {single}')} to {spell(type_)}")
+            return _narrow(
+                w, w.let(f"{sign}itofp {whole} {name} to {spell(with_element(type_, F64))}"), type_
+            )
+        single = spell(with_element(type_, F32))
+        return _from_single(w, w.let(f"{sign}itofp {whole} {name} to {single}"), type_)
 
     return convert
 

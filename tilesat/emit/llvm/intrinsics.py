@@ -1,11 +1,11 @@
 """The ops that already are LLVM's: Arm intrinsics, and accesses through pointers."""
 
+from tilesat.emit.llvm.floats import is_fixed_bfloats, lacks_bfloats
 from tilesat.emit.llvm.integers import conversion
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
-from tilesat.emit.modes import is_streaming
-from tilesat.ir.core import OPERAND_NAMES, Op
-from tilesat.ir.types import BF16, F16, VectorType
+from tilesat.ir.core import OPERAND_NAMES, Op, Value
+from tilesat.ir.types import F16, Type, like
 
 _FAMILIES = {"arm_sme.intr.": "sme", "arm_sve.intr.": "sve", "arm_neon.intr.": "neon"}
 # Where an attribute stands among the intrinsic's arguments.
@@ -46,17 +46,37 @@ def _pointer(w: Writer, op: Op, position: int) -> str:
     return f"{spell(pointer.type)} align {op.attrs.get('alignment', 1)} {w.name(pointer)}"
 
 
+def _maskable(type_: Type) -> str:
+    """LLVM cannot select a masked access of fixed bf16 lanes."""
+    return spell(like(type_, F16) if is_fixed_bfloats(type_) else type_)
+
+
+def _recast(w: Writer, name: str, old: str, new: str) -> str:
+    """Between f16 and bf16. The fence is no instruction, and keeps the cast from folding into an access."""
+    if old == new:
+        return name
+    if "half" in old:
+        return w.let(f"bitcast {old} {w.intrinsic(old, 'arithmetic.fence', f'{old} {name}')} to {new}")
+    return w.intrinsic(new, "arithmetic.fence", f"{new} {w.let(f'bitcast {old} {name} to {new}')}")
+
+
+def _as_moved(w: Writer, value: Value) -> str:
+    moved = _maskable(value.type)
+    return f"{moved} {_recast(w, w.name(value), spell(value.type), moved)}"
+
+
 def _masked_load(w: Writer, op: Op) -> str:
-    type_ = spell(op.result.type)
-    others = [*map(w.typed, op.operands[1:]), f"{type_} poison"][:2]
-    return w.intrinsic(type_, op.name.removeprefix("llvm.intr."), _pointer(w, op, 0), *others)
+    moved = _maskable(op.result.type)
+    others = [*(_as_moved(w, value) for value in op.operands[1:]), f"{moved} poison"][:2]
+    loaded = w.intrinsic(moved, op.name.removeprefix("llvm.intr."), _pointer(w, op, 0), *others)
+    return _recast(w, loaded, moved, spell(op.result.type))
 
 
 def _masked_store(w: Writer, op: Op) -> None:
     w.intrinsic(
         "void",
         op.name.removeprefix("llvm.intr."),
-        w.typed(op.operands[0]),
+        _as_moved(w, op.operands[0]),
         _pointer(w, op, 1),
         w.typed(op.operands[2]),
     )
@@ -76,14 +96,8 @@ def _getelementptr(w: Writer, op: Op) -> str:
 def _access(w: Writer, op: Op) -> str | None:
     where = f"{w.typed(op.operands[-1])}, align {op.attrs.get('alignment', 1)}"
     if op.results:
-        type_ = op.result.type
-        fixed_bfloats = isinstance(type_, VectorType) and not type_.scalable and type_.element == BF16
-        if fixed_bfloats and (is_streaming(w.function) or "arm_streaming_compatible" in w.function.attrs):
-            # Without Neon, LLVM cannot select some such loads. The fence keeps the cast from folding away.
-            halves = spell(op.result.vector.of(F16))
-            loaded = w.intrinsic(halves, "arithmetic.fence", f"{halves} {w.let(f'load {halves}, {where}')}")
-            return w.let(f"bitcast {halves} {loaded} to {spell(type_)}")
-        return w.let(f"load {spell(type_)}, {where}")
+        moved = (_maskable if lacks_bfloats(w, op.result.type) else spell)(op.result.type)
+        return _recast(w, w.let(f"load {moved}, {where}"), moved, spell(op.result.type))
     w.do(f"store {w.typed(op.operands[0])}, {where}")
     return None
 

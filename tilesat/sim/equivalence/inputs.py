@@ -1,6 +1,7 @@
 """Lays out a function's arguments in memory, and fills them."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tilesat.sim.equivalence.cases import Case, Window, innermost, lane_dtype
 from tilesat.sim.equivalence.estimates import LARGEST_INDEX_DATUM
 from tilesat.sim.equivalence.sizing import Sizing
 from tilesat.sim.equivalence.trials import Trial
-from tilesat.sim.errors import LimitError, UnsupportedError
+from tilesat.sim.errors import LimitError, UndefinedError, UnsupportedError
 from tilesat.sim.values import Array, bits_of, dtype_of, scalar_of
 
 _MOST_BYTES = 1 << 26
@@ -71,6 +72,14 @@ def _strides(type_: Type, shape: tuple[int, ...], trial: Trial, random: np.rando
     """In elements. Dynamic strides keep elements apart, with gaps in a trial that has slack."""
     layout = type_.layout if isinstance(type_, MemRefType) else None
     stated = list(layout.strides) if layout else [None] * len(shape)
+    steps = sorted((abs(stride), axis) for axis, stride in enumerate(stated) if stride and shape[axis] > 1)
+    for (stride, axis), (larger, _) in pairwise(steps):
+        if (
+            isinstance(type_, MemRefType)
+            and (type_.shape or ())[axis] is None
+            and shape[axis] * stride > larger
+        ):
+            raise UndefinedError(f"would need rows of {type_} that overlap each other")
     span = 1 + sum(
         abs(stride) * max(0, size - 1) for stride, size in zip(stated, shape, strict=True) if stride
     )
