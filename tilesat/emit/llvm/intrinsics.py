@@ -5,7 +5,7 @@ from tilesat.emit.llvm.integers import conversion
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.ir.core import OPERAND_NAMES, Op, Value
-from tilesat.ir.types import F16, Type, like
+from tilesat.ir.types import F16, Type, with_element
 
 _FAMILIES = {"arm_sme.intr.": "sme", "arm_sve.intr.": "sve", "arm_neon.intr.": "neon"}
 # Where an attribute stands among the intrinsic's arguments.
@@ -48,7 +48,7 @@ def _pointer(w: Writer, op: Op, position: int) -> str:
 
 def _maskable(type_: Type) -> str:
     """LLVM cannot select a masked access of fixed bf16 lanes."""
-    return spell(like(type_, F16) if is_fixed_bfloats(type_) else type_)
+    return spell(with_element(type_, F16) if is_fixed_bfloats(type_) else type_)
 
 
 def _recast(w: Writer, name: str, old: str, new: str) -> str:
