@@ -25,8 +25,9 @@ from tilesat.rewrites.terms.logical import ALL, AND, Binary, Box, Offer, Operati
 from tilesat.rewrites.terms.machine import Store
 from tilesat.targets import TARGETS, Target
 
-_FIRES = ""
-_MOST_DRAWS, _DRAWS_AFTER_FIRING = 30_000, 1_500
+_FIRES, _MISFIT = "fires", "misfit"
+_Niche = tuple[str, str]  # an element type, and how far the draw got
+_MOST_DRAWS, _DRAWS_AFTER_FIRING = 60_000, 1_500
 _CHANGES = (1.0, 0.5, 0.25, 0.1, 0.05)
 
 
@@ -140,33 +141,37 @@ def can_draw(rule: Rule) -> bool:
 
 
 class Search:
-    """`corpus` holds choices on which the rule fires."""
+    """`corpus` holds choices on which the rule fires, for each element type."""
 
     def __init__(self, rule: Rule, seed: int) -> None:
         self.rule, self.targets = rule, targets_of(rule)
         self._furthest: tuple[list[int], str | None] = ([], None)
-        counts, random = Counter[str](), Random(seed)
-        tapes: dict[str, list[Tape]] = {}
+        counts, random = Counter[_Niche](), Random(seed)
+        tapes: dict[_Niche, list[Tape]] = {}
         seen, left = set[object](), _MOST_DRAWS if can_draw(rule) else 0
         while (left := left - 1) > 0:
             tape = Tape()
-            if tapes and random.random() < 0.8:
-                (outcome,) = random.choices(list(tapes), [counts[x] ** -1 for x in tapes])
-                outcome = _FIRES if _FIRES in tapes and random.random() < 0.6 else outcome
-                tape = _varied(random, random.choice(tapes[outcome]), random.choice(_CHANGES[2:]))
+            if tapes and random.random() < 0.85:
+                (niche,) = random.choices(
+                    list(tapes), [(1 + 9 * (x[1] == _FIRES)) / counts[x] for x in tapes]
+                )
+                tape = _varied(random, random.choice(tapes[niche]), random.choice(_CHANGES[2:]))
+                if niche[1] == _FIRES and random.random() < 0.4:
+                    tape.pop(("", "element"), None)
             filler, sort, outcome = self._attempt(random, tape)
-            counts[outcome] += 1
+            element = sort.element.name if sort else ""
+            counts[niche := (element, outcome)] += 1
             if outcome == _FIRES:
                 # Only news is kept, or the easiest kind of firing would crowd the others out.
-                element, before = sort and sort.element.name, len(seen)
+                before, left = len(seen), min(left, _DRAWS_AFTER_FIRING)
                 seen.update(
                     (element, pick) for pick in filler.choices.picked if pick[0] in ("", *rule.inputs)
                 )
-                left = min(left, _DRAWS_AFTER_FIRING)
                 if len(seen) == before:
                     continue
-            tapes.setdefault(outcome, []).append(filler.choices.tape)
-        self.corpus = tapes.get(_FIRES, [])
+            if outcome != _MISFIT:
+                tapes.setdefault(niche, []).append(filler.choices.tape)
+        self.corpus = [found for (_, outcome), found in tapes.items() if outcome == _FIRES]
 
     @property
     def obstacle(self) -> str | None:
@@ -189,7 +194,7 @@ class Search:
                 filler.offer(rule.given)
             fires = rule.answers([filler.bindings[name] for name in rule.inputs], c.target)
         except Misfit:
-            return filler, sort, "misfit"
+            return filler, sort, _MISFIT
         except Unmet as unmet:
             lines = [line for _, line in walk_tb(unmet.__traceback__)]
             self._furthest = max(self._furthest, (lines, unmet.args[0]))
@@ -214,7 +219,7 @@ class Search:
     def instance(self, random: Random) -> Instance:
         """As far from a member of the corpus as the guard allows."""
         while True:
-            parent = random.choice(self.corpus)
+            parent = random.choice(random.choice(self.corpus))
             for share in (*_CHANGES, 0):
                 if found := self.replay(_varied(random, parent, share), random):
                     return found

@@ -42,7 +42,7 @@ class Choices:
         self.scope, self.values, self.counters = "", dict[tuple[str, Type], Value](), list[Counter]()
         self.picked: list[tuple[str, str, int]] = []
         self.target = self.pick("target", targets)
-        self.agreement = self.pick("agreement", (8, 7, 6, 4))
+        self.agreement = self.pick("agreement", (8, 8, 7, 7, 6, 4, 0))
 
     def _number(self, key: tuple[str, str]) -> int:
         if (number := self.tape.get(key)) is None:

@@ -104,11 +104,11 @@ def _product(c: Choices, s: Logical) -> Product:
             )
         )
     depth = c.pick(
-        c.pick("same depth", ("depth", f"depth {c.scope}")), (1, 2, 4, 8, 1, 2, 3, 4, 8, 16, 12, 5, 0)
+        c.pick("same depth", ("depth", f"depth {c.scope}")), (1, 2, 4, 8, 1, 2, 3, 1, 4, 8, 16, 12, 5, 0)
     )
     shape = draw.extents(c, s.rank)
     flags = c.chance("subtracts", 4), element.is_float and c.chance("ordered", 3)
-    position = c.pick(f"position {c.scope}", (0, depth, 0, 1, 2, 4))
+    position = c.pick(f"position {c.scope}", (0, depth, 0, depth, 2, 4))
     return Product(element, factors[0], factors[1], depth, shape, *flags, position, c.chance("masked"))
 
 

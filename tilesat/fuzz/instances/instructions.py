@@ -71,12 +71,11 @@ def _move(c: Choices, type_: VectorType) -> Move:
         kind = c.pick("fixed shuffle", ("dup", "permute", "dup"))
         lanes = tuple(c.pick(f"lane{n * (kind != 'dup')}", range(2 * source)) for n in range(size))
         return Move(kind, type_, lanes=lanes, source=source)
-    kind = c.pick(
-        "shuffle", ("zip", "zip", "zip", "uzp", "trn", "interleave", "concat", "half", "deinterleave")
-    )
+    permutes = ("zip", "zip", "uzp", "trn") * 2 if type_ == _full(type_.element) else ()
+    kind = c.pick(f"shuffle {c.scope}", (*permutes, "half", "interleave", "concat", "deinterleave"))
     if kind not in ("zip", "uzp", "trn"):
         return Move(kind, type_, half=int(kind in ("half", "deinterleave") and c.chance("half")))
-    fit(type_ == _full(type_.element) and size > 1)
+    fit(size > 1)
     grain = 1 << c.pick(f"grain {c.scope}", range(size.bit_length() - 1))
     return Move(kind, type_, grain, int(c.chance(f"half {c.scope}")))
 
