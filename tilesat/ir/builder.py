@@ -27,7 +27,8 @@ class Builder:
             operands += members
             sizes.append(len(members))
         op = Op(name, operands, tuple(sizes), [], attrs, [], [], self.location)
-        op.results = [Value(type_, op) for type_ in types]
+        for type_ in types:
+            op.results.append(Value(type_, op))
         self.block.ops.append(op)
         return op
 
@@ -37,7 +38,7 @@ class Builder:
     def constant(self, number: float, type_: Type = INDEX) -> Value:
         """A scalar or a splat."""
         literal = Constant(type_, (to_bits(number, element_of(type_)),))
-        return self.value("arith.constant", (), type_, value=literal)
+        return self.op("arith.constant", (), (type_,), value=literal).results[0]
 
     def arith(self, name: str, *operands: Value) -> Value:
         """An `arith` op whose result has its last operand's type."""

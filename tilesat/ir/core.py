@@ -90,9 +90,10 @@ class Op:
         while pending:
             op = pending.pop()
             yield op
-            for region in reversed(op.regions):
-                for block in reversed(region):
-                    pending.extend(reversed(block.ops))
+            if op.regions:
+                for region in reversed(op.regions):
+                    for block in reversed(region):
+                        pending += reversed(block.ops)
 
     def substitute(self, values: Mapping[Value, Value]) -> None:
         """Replaces uses in this op and all inside it."""
@@ -107,12 +108,13 @@ class Op:
         # A later block may define what an earlier one uses, so uses are mapped last.
         for op in copy.walk() if copy.regions else (copy,):
             op.operands = [values.get(value, value) for value in op.operands]
-            op.successors = [blocks.get(block, block) for block in op.successors]
+            op.successors = [blocks.get(block, block) for block in op.successors] if op.successors else []
         return copy
 
     def _copy(self, values: dict[Value, Value], blocks: dict[Block, Block]) -> "Op":
-        copy = Op(self.name, self.operands, self.sizes, [], dict(self.attrs))
-        copy.successors, copy.location = self.successors, self.location
+        copy = Op(
+            self.name, self.operands, self.sizes, [], dict(self.attrs), [], self.successors, self.location
+        )
         copy.results = _renew(self.results, copy, values)
         for region in self.regions:
             for block in region:
@@ -126,8 +128,10 @@ class Op:
 
 
 def _renew(old: Sequence[Value], owner: Op | None, values: dict[Value, Value]) -> list[Value]:
-    new = [Value(value.type, owner, value.name) for value in old]
-    values.update(zip(old, new, strict=True))
+    new = []
+    for value in old:
+        values[value] = copy = Value(value.type, owner, value.name)
+        new.append(copy)
     return new
 
 

@@ -29,15 +29,33 @@ class _VScale:
 VSCALE: Symbol = _VScale()
 
 
+Terms = tuple[tuple[Symbol, int], ...]
+_new = tuple.__new__  # Twice as quick as a NamedTuple's constructor, and a compile makes thousands of forms.
+
+
+def _merged(terms: Terms, added: Terms, factor: int) -> Terms:
+    if not terms:
+        return added if factor == 1 else tuple([(symbol, factor * n) for symbol, n in added])
+    if factor == -1 and terms == added:
+        return ()
+    factors = dict(terms)
+    for symbol, n in added:
+        if total := factors.get(symbol, 0) + factor * n:
+            factors[symbol] = total
+        else:
+            del factors[symbol]
+    return tuple(sorted(factors.items(), key=_serial))
+
+
 class Linear(NamedTuple):
     """`constant` plus a multiple of each symbol. Equal forms compare equal."""
 
     constant: int = 0
-    terms: tuple[tuple[Symbol, int], ...] = ()
+    terms: Terms = ()
 
     @staticmethod
     def of(symbol: Symbol, factor: int = 1) -> "Linear":
-        return Linear(0, ((symbol, factor),) if factor else ())
+        return _new(Linear, (0, ((symbol, factor),) if factor else ()))
 
     @staticmethod
     def extent(dim: Dim) -> "Linear":
@@ -45,21 +63,13 @@ class Linear(NamedTuple):
 
     def plus(self, other: "Linear | int", factor: int = 1) -> "Linear":
         """`self + factor * other`."""
-        if not factor:
-            return self
+        constant, terms = self
         if isinstance(other, int):
-            return Linear(self.constant + factor * other, self.terms)
-        constant = self.constant + factor * other.constant
-        if not other.terms:
-            return Linear(constant, self.terms)
-        if not self.terms:
-            return Linear(constant, tuple([(symbol, factor * multiple) for symbol, multiple in other.terms]))
-        factors = dict(self.terms)
-        for symbol, multiple in other.terms:
-            factors[symbol] = factors.get(symbol, 0) + factor * multiple
-        terms = [term for term in factors.items() if term[1]]
-        terms.sort(key=_serial)
-        return Linear(constant, tuple(terms))
+            return _new(Linear, (constant + factor * other, terms))
+        offset, added = other
+        if added and factor:
+            terms = _merged(terms, added, factor)
+        return _new(Linear, (constant + factor * offset, terms))
 
     def __add__(self, other: "Linear | int") -> "Linear":  # type: ignore[override]
         return self.plus(other)
@@ -158,6 +168,8 @@ def _small(form: Linear) -> bool:
 def linear_of(value: Value, known: dict[Value, Linear] | None = None) -> Linear:
     """An index as a form over the values that are no sum or multiple. Share `known` between calls."""
     known = {} if known is None else known
+    if value in known:
+        return known[value]
     pending = [value]
     while pending:
         top = pending[-1]

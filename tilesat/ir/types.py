@@ -198,10 +198,10 @@ COUNTER = OpaqueType('!llvm.target<"aarch64.svcount">')
 
 def element_of(type_: Type) -> ScalarType:
     """The scalar that a scalar, vector, memref or tensor type is made of."""
-    while isinstance(type_, VectorType | MemRefType | TensorType):
+    while not isinstance(type_, ScalarType):
+        if not isinstance(type_, (VectorType, MemRefType, TensorType)):
+            raise TypeError(f"{type_} has no scalar element")
         type_ = type_.element
-    if not isinstance(type_, ScalarType):
-        raise TypeError(f"{type_} has no scalar element")
     return type_
 
 

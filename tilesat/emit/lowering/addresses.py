@@ -6,6 +6,7 @@ Between passes, the address of every access is an `ADDRESS` op. `pointers` remov
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from math import gcd
 from typing import NamedTuple
 
 from tilesat.emit.lowering.building import add, multiply
@@ -30,19 +31,25 @@ class Mode(NamedTuple):
     scale: int = 0
 
     def takes_immediate(self, offset: Linear) -> bool:
-        if self.scalable:
-            size = offset.factor(VSCALE)
-            fits = not offset.constant and len(offset.terms) == bool(size)
-        else:
-            size, fits = offset.constant, not offset.terms
-        return fits and size % self.unit == 0 and size // self.unit in self.multiples
+        size, terms = offset
+        if terms:
+            if size or not self.scalable or len(terms) > 1 or terms[0][0] is not VSCALE:
+                return False
+            size = terms[0][1]
+        elif size and self.scalable:
+            return False
+        return size % self.unit == 0 and size // self.unit in self.multiples
 
     def takes_register(self, offset: Linear) -> bool:
-        return self.scale > 0 and divided(offset, self.scale) is not None
+        return self.scale > 0 and _is_multiple(offset, self.scale)
+
+
+def _is_multiple(form: Linear, divisor: int) -> bool:
+    return gcd(form.constant, *[factor for _, factor in form.terms]) % divisor == 0
 
 
 def divided(form: Linear, divisor: int) -> Linear | None:
-    if form.constant % divisor or any(factor % divisor for _, factor in form.terms):
+    if not _is_multiple(form, divisor):
         return None
     return Linear(form.constant // divisor, tuple((symbol, n // divisor) for symbol, n in form.terms))
 
@@ -82,6 +89,7 @@ class Polynomials:
     def __init__(self) -> None:
         self._linear: dict[Value, Linear] = {}
         self._expanded: dict[Value, Linear] = {}
+        self._scaled: dict[tuple[Value, Value, int], Linear] = {}
         self._products: dict[tuple[Symbol, ...], Product] = {}
 
     def of(self, value: Value, depth: int = _DEEPEST_PRODUCT) -> Linear:
@@ -97,9 +105,13 @@ class Polynomials:
 
     def of_address(self, op: Op) -> Linear:
         """In bytes. The pointer is one of the symbols."""
-        total = Linear.of(op.operands[0])
+        total, size = Linear.of(op.operands[0]), op.attrs["bytes"]
         for index, stride in terms_of(op):
-            total = total.plus(self.multiply(self.of(index), self.of(stride)), op.attrs["bytes"])
+            if (term := self._scaled.get((index, stride, size))) is None:
+                term = self._scaled[index, stride, size] = (
+                    self.multiply(self.of(index), self.of(stride)) * size
+                )
+            total = total.plus(term)
         return total
 
     def symbol(self, factors: Sequence[Symbol]) -> Linear:

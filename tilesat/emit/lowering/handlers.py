@@ -18,7 +18,8 @@ def apply_handlers(root: Op, handlers: Mapping[str, Handler]) -> None:
         ops, block.ops = block.ops, []
         builder = Builder(block)
         for op in ops:
-            op.operands = [replaced.get(value, value) for value in op.operands]
+            if replaced:
+                op.operands = [replaced.get(value, value) for value in op.operands]
             if op.regions:
                 for inner in op.blocks():
                     visit(inner)

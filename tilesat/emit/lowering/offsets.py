@@ -27,7 +27,10 @@ class Plan(NamedTuple):
 
 def unknown_part(form: Linear) -> Linear:
     """What an ADD or an ADDVL cannot take as an immediate."""
-    return Linear(0, form.terms[1:] if form.terms and form.terms[0][0] is VSCALE else form.terms)
+    constant, terms = form
+    if terms and terms[0][0] is VSCALE:
+        return Linear(0, terms[1:])
+    return Linear(0, terms) if constant else form
 
 
 def is_shifted(form: Linear) -> bool:

@@ -86,9 +86,9 @@ class _Registers(dict[Linear, Value]):
     def add(self, builder: Builder, base: Value, offset: Linear, scale: int) -> Value:
         """`base + offset`, from a register that counts `scale` bytes where it can."""
         scaled = divided(offset, scale) if scale > 1 else None
-        if (form := scaled or offset) not in self:
-            self[form] = index_cast(builder, compute(builder, form), I64)
-        return _gep(builder, base, integer(8 * scale) if scaled else I8, self[form])
+        if (register := self.get(form := scaled or offset)) is None:
+            register = self[form] = index_cast(builder, compute(builder, form), I64)
+        return _gep(builder, base, integer(8 * scale) if scaled else I8, register)
 
 
 class _Placer:
@@ -142,12 +142,14 @@ class _Placer:
         local, rate = [], ZERO
         for symbol, factor in address.terms:
             factors = factors_of(symbol)
+            if inside.isdisjoint(factors):
+                continue
             varying = [part for part in factors if part in inside]
             if varying == [variable]:
                 rate = rate.plus(
                     self.polynomials.symbol([part for part in factors if part is not variable]), factor
                 )
-            elif varying and symbol is not root:
+            elif symbol is not root:
                 local.append((symbol, factor))
         return _Motion(root, Linear(0, tuple(local)), rate)
 
@@ -157,11 +159,9 @@ class _Placer:
         is_loop, nested = owner.name == "scf.for", owner.name in ("scf.for", "scf.if")
         inside = {result for op in block.ops for result in op.results}.union(block.args)
         groups: dict[_Motion, list[_Access]] = defaultdict(list)
+        varying, variable = inside if nested else set(), block.args[0] if is_loop else None
         for access in accesses:
-            motion = self._motion(
-                access.address, inside if nested else set(), block.args[0] if is_loop else None
-            )
-            groups[motion].append(access)
+            groups[self._motion(access.address, varying, variable)].append(access)
         innermost = is_loop and not any(op.name in ("scf.for", "scf.while") for op in block.ops)
         trips = self._trips(owner) if innermost else 1
         registers = max(_REGISTERS // len(groups) - 2, 0) if innermost else 1

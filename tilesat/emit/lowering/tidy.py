@@ -8,11 +8,17 @@ from typing import NamedTuple
 
 from tilesat.emit.lowering.addresses import ADDRESS
 from tilesat.emit.lowering.tiles import SLICE
-from tilesat.ir import is_pure
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.dead_code import remove_unused
+from tilesat.ir.declarations import DECLARATIONS
 from tilesat.ir.memory_effects import DIVISIONS
 
+# Tiles are in ZA by now, so the ops on them are no longer pure.
+_PURE = {ADDRESS, SLICE} | {
+    name
+    for name, declared in DECLARATIONS.items()
+    if declared.effect == "pure" and not name.startswith("arm_sme.")
+}
 # These cost no instruction, so they also leave branches.
 _FREE = frozenset({"arith.constant", "vector.vscale", "llvm.mlir.undef", "ub.poison"})
 # These are undefined on some operands, so they run only where the input ran them.
@@ -22,18 +28,16 @@ _PARTIAL |= {"memref.dim", "memref.reinterpret_cast", "memref.cast"}
 
 def is_removable(op: Op) -> bool:
     """Whether an op only computes its results from its operands."""
-    if not op.results or op.regions:
-        return False
-    if op.name == "llvm.call_intrinsic":
+    if op.name in _PURE:
+        return bool(op.results)
+    if op.name == "llvm.call_intrinsic" and op.results:
         name = op.attrs["intrin"]
         return (
             name.startswith(("llvm.aarch64.sve.", "llvm.aarch64.neon."))
             and ".ld" not in name
             and "ffr" not in name
         )
-    return op.name in (ADDRESS, SLICE, "arm_sme.get_tile") or (
-        not op.name.startswith("arm_sme.") and is_pure(op)
-    )
+    return op.name == "arm_sme.get_tile"
 
 
 class _Scope(NamedTuple):
@@ -54,7 +58,7 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
 
     def depth_for(op: Op) -> int:
         depth = len(scopes) - 1
-        if op in pinned or op.name in _PARTIAL:
+        if op in pinned or op.name in _PARTIAL or scopes[depth].exit == "none":
             return depth
         limit = max([depths[value] for value in op.operands], default=0)
         exits = ("any", "free") if op.name in _FREE else ("any",)
@@ -72,8 +76,13 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
             depth = len(scopes) - 1
             if op.name != "arm_sme.get_tile" and is_removable(op):
                 home = stretch if op in pinned or op.name in (ADDRESS, SLICE) else None
-                key = (op.name, home, op.result.type, *op.operands, *map(_hashable, op.attrs.items()))
-                if (twin := known.setdefault(key, op)) is not op:
+                key: Hashable = (op.name, home, op.results[0].type, *op.operands, *op.attrs.items())
+                try:
+                    twin = known.setdefault(key, op)
+                except TypeError:  # The input may put a dictionary on any op, and that has no hash.
+                    key = (op,)
+                    twin = known[key] = op
+                if twin is not op:
                     replaced.update(zip(op.results, twin.results, strict=True))
                     continue
                 depth = depth_for(op)
@@ -91,7 +100,3 @@ def tidy(function: Op, pinned: Collection[Op] = ()) -> None:
     remove_unused(function, is_removable)
     for block in function.blocks():
         visit(block, "none")
-
-
-def _hashable(attribute: tuple[str, object]) -> Hashable:
-    return attribute if isinstance(attribute[1], Hashable) else repr(attribute)

@@ -14,6 +14,11 @@ _ADDRESS = re.compile(r"base@ = \w+")
 _PRINTED_PRECISION = 24  # six digits are printed, and the tolerance at this precision covers the last
 
 
+def _poison_in(value: Any) -> Array:
+    """Most runs leave no masked array, and need not wait for `numpy.ma` to be imported."""
+    return np.broadcast_to(getattr(value, "mask", False), np.shape(value))
+
+
 @dataclass
 class Comparison:
     """Counts what agreed. Each method gives the first difference, if there is one."""
@@ -24,12 +29,12 @@ class Comparison:
 
     def values(self, name: str, expected: Any, actual: Any, before: Array | None = None) -> str | None:
         """Masked elements are poison. `before` is what a memref held before the run."""
-        want, got = np.asarray(np.ma.getdata(expected)), np.asarray(np.ma.getdata(actual))
+        want, got = np.asarray(expected), np.asarray(actual)
         if want.shape != got.shape:
             return f"{name} has shape {got.shape}, but should have {want.shape}"
         if want.dtype == object:  # an integer of more than 64 bits
             return self.text(name, str(expected), str(actual))
-        defined, lost = ~np.ma.getmaskarray(expected), np.ma.getmaskarray(actual)
+        defined, lost = ~_poison_in(expected), _poison_in(actual)
         changed = defined if before is None else defined & (bits_of(want) != bits_of(before))
         self.compared += int(np.count_nonzero(changed))
         wrong = defined & (bits_of(want) != bits_of(got))
