@@ -53,25 +53,30 @@ class Optimized:
             price = usual(node)
             return price and price + _SPILL * (node.op in (Slices, LoadedSlices))
 
-        return _priced(self.encoded, self.graph, settings.target, cost, self.notes)
+        return priced(self.encoded, self.graph, settings.target, cost, self.notes)
 
 
-def _priced(encoded: Encoded, graph: EGraph, target: Target, costs: Costs, notes: list[str]) -> Optimized:
+def priced(encoded: Encoded, graph: EGraph, target: Target, costs: Costs, notes: list[str]) -> Optimized:
     roots = [graph.class_of[term] for term in encoded.roots]
     return Optimized(
         encoded, graph, problem_of(graph, roots, encoded.context.timeline.born, target, costs), notes
     )
 
 
-def _attempt(function: Op, settings: Settings, notes: list[str], compact: bool = False) -> Optimized:
-    encoded = encode(function, compact)
+def saturated(encoded: Encoded, settings: Settings, history: list[EGraph] | None = None) -> EGraph:
+    compact = encoded.context.compact
     # The last resort needs few nodes for each op, and must finish.
     budget = Budget(1 << 60, 1 << 60) if compact else settings.budget
     target = settings.target
     if compact or not settings.complete:
         target = target._replace(features=target.features | {UNPRUNED})
-    graph = saturate(encoded.roots, settings.rules, target, budget)
-    return _priced(encoded, graph, settings.target, machine_costs(settings.target, settings.costs), notes)
+    return saturate(encoded.roots, settings.rules, target, budget, history=history)
+
+
+def _attempt(function: Op, settings: Settings, notes: list[str], compact: bool = False) -> Optimized:
+    encoded = encode(function, compact)
+    graph = saturated(encoded, settings)
+    return priced(encoded, graph, settings.target, machine_costs(settings.target, settings.costs), notes)
 
 
 def _obstacles(failed: Optimized) -> list[list[Value]]:

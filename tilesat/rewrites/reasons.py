@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tilesat.ir.types import BF16
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.optimize import Optimized
-from tilesat.rewrites.rules._products import fitting, is_matrix
+from tilesat.rewrites.rules._products import fitting, is_matrix, shares_operands
 from tilesat.rewrites.selection import Settings
 from tilesat.rewrites.terms.logical import Binary, Contract, Product, Reduce
 from tilesat.rewrites.terms.machine import Dot, Mmla, Mopa
@@ -30,7 +30,7 @@ def _needs_fast(product: Product, target: Target) -> bool:
 
 def _obstacle(product: Product, target: Target) -> str:
     types = f"{product.left} x {product.right} into {product.element}"
-    if not any(family.kind in _MATRIX for family in fitting(product, target)):
+    if shares_operands(product) and not any(family.kind in _MATRIX for family in fitting(product, target)):
         return f"{target.name} has none for {types}"
     if not is_matrix(product):
         return "the operands do not span the result's rows and columns apart"

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from threading import get_ident
@@ -138,13 +138,14 @@ class _Saturation:
         sizes = self.engine.run("(print-size)")[0].sizes
         return sum(size for name, size in sizes if name in CONSTRUCTORS)
 
-    def run(self, budget: Budget, terms: int) -> str:
+    def run(self, budget: Budget, terms: int, before_each: Callable[[], object]) -> str:
         most_nodes = 50_000 + 500 * terms if budget.nodes is None else budget.nodes
         most_iterations = 2_000 + 10 * terms if budget.iterations is None else budget.iterations
         for phase in Phase:
             while True:
                 if len(self.iterations) >= most_iterations:
                     return f"the budget of {most_iterations} iterations ran out"
+                before_each()
                 if not self.iterate(phase):
                     break
                 if self.size() > most_nodes:
@@ -191,8 +192,12 @@ def saturate(
     target: Target,
     budget: Budget = Budget(),  # noqa: B008
     keep_all: bool = False,
+    history: list[EGraph] | None = None,
 ) -> EGraph:
-    """The e-graph of all that the rules reach. `keep_all` lets replaced terms go on matching."""
+    """The e-graph of all that the rules reach. `keep_all` lets replaced terms go on matching.
+
+    `history` is filled with the e-graph as it was before each iteration.
+    """
     rules, terms = tuple(rules), _numbered(roots)
     others = {term.op for term in terms}.difference(LOGICAL)  # A function's terms have none.
     try:
@@ -201,7 +206,12 @@ def saturate(
             engine.run("(push)")
             saturation = _Saturation(engine, rules, target, file)
             saturation.load(terms)
-            graph = saturation.read(terms, saturation.run(budget, len(terms)))
+
+            def record() -> None:
+                if history is not None:
+                    history[len(saturation.iterations) :] = [saturation.read(terms, "unfinished")]
+
+            graph = saturation.read(terms, saturation.run(budget, len(terms), record))
         engine.run("(pop)")
     except BaseException as failure:
         _engine.cache_clear()  # It may have stopped anywhere.
@@ -209,4 +219,4 @@ def saturate(
             raise TilesatError(f"egglog failed: {failure}") from failure
         raise
     # A merge can make a replaced node and its replacement one node, which no rule matches any more.
-    return saturate(terms, rules, target, budget, keep_all=True) if saturation.stranded else graph
+    return saturate(terms, rules, target, budget, True, history) if saturation.stranded else graph

@@ -27,8 +27,8 @@ def fitting(product: Product, target: Target) -> list[Family]:
     """The families that take these types and signs, with the operands in some order."""
     left, right = product.left, product.right
     found = families(target, product.element, left.element) if left.element == right.element else []
-    if not own_dims(product, left, right) + own_dims(product, right, left):
-        found = [family for family in found if family.kind == "dot"]  # No row or column shares an operand.
+    if not shares_operands(product):
+        found = [family for family in found if family.kind == "dot"]
     return [f for f in found if signs(left, right) in f.prefixes or signs(right, left) in f.prefixes]
 
 
@@ -37,6 +37,7 @@ def of_kind(kind: str, product: Product, window: Window, target: Target) -> Fami
     scalable = window.segment is not None
     found = [f for f in fitting(product, target) if f.kind == kind and f.scalable == scalable]
     if not found:
+        require(kind == "dot" or shares_operands(product), "rows or columns that share an operand")
         types = f"{product.left} x {product.right} into {product.element}"
         raise Unmet(f"an instruction on {target.name} for {types}")
     require(product.depth and product.depth % found[0].depth == 0, "a depth that the instruction's divides")
@@ -59,6 +60,12 @@ def own_dims(product: Product, factor: Factor, other: Factor) -> list[int]:
     """The dimensions longer than 1 along which only this operand varies."""
     pairs = enumerate(zip(factor.varies, other.varies, strict=True))
     return [dim for dim, (mine, theirs) in pairs if mine and not theirs and product.shape[dim] != (1, False)]
+
+
+def shares_operands(product: Product) -> bool:
+    """Whether the elements of some row or column of the result have an operand in common."""
+    left, right = product.left, product.right
+    return bool(own_dims(product, left, right) or own_dims(product, right, left))
 
 
 def is_matrix(product: Product) -> bool:

@@ -144,10 +144,10 @@ OUTER_PRODUCTS = [
 @rule(Contract(c, x, y, acc, p, q) >> Offer(o, this), needs="sme")
 def offer_tiles(c: Product, target: Target) -> Answer:
     """An outer product makes a tile."""
-    known = fitting(c, target) + families(target, c.element, c.element)
-    require(c.depth and any(family.kind == "mop" for family in known), "types that an outer product takes")
     picks = [own_dims(c, *pair)[-1:] for pair in ((c.left, c.right), (c.right, c.left))]
     require(all(picks), "one operand for the rows and one for the columns")
+    known = fitting(c, target) + families(target, c.element, c.element)
+    require(c.depth and any(family.kind == "mop" for family in known), "types that an outer product takes")
     rows, columns = (unit(len(c.shape), dims[0]) for dims in sorted(picks))
     return dict(o=Layout.along(columns, Dim(full_lanes(c.element), True))._replace(rows=rows))
 

@@ -17,6 +17,7 @@ def reindex_identity(r: Indexing) -> None:
 @rule(Reindex(r, Reindex(s, x)) >> Reindex(t, x), replaces=True)
 def reindex_twice(r: Indexing, s: Indexing) -> Answer:
     """Affine maps compose."""
+    require(len(r.offset) == len(s.steps), "ranks that fit, which in a splat's class they need not")
     return dict(t=r.then(s))
 
 
