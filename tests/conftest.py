@@ -1,6 +1,7 @@
 """Fixtures for tests that need outside tools, and a hypothesis profile that is the same on every run."""
 
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -31,6 +32,12 @@ def mlir():
 def qemu():
     """Skips the test where AArch64 code cannot be lowered, linked and run."""
     _need(missing())
+
+
+@pytest.fixture(scope="session")
+def dot():
+    """Skips the test where Graphviz is absent."""
+    _need(None if shutil.which("dot") else "Graphviz's dot is not on PATH")
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """A kernel under one choice of target and rules, and all that can be asked of it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from tilesat.explore.questions.chains import Chain, derivation
 from tilesat.explore.questions.equality import Equality, compare
 from tilesat.explore.questions.exact import Exact, extract_exactly
 from tilesat.explore.questions.forms import Forms, cheapest_forms
-from tilesat.explore.questions.steps import Steps, step_through
+from tilesat.explore.questions.steps import Steps, TooLargeError, step_through
 from tilesat.explore.questions.why_not import WhyNot, why_not
 from tilesat.explore.spelling import spell
 from tilesat.explore.subject import Subject, cost_text, mix_text
@@ -40,13 +40,18 @@ def _loaded(rules: Rules) -> list[Rule]:
     return [rule for item in given for rule in ([item] if isinstance(item, Rule) else load_rules(item))]
 
 
+def _if_possible(question: Callable[[], Answer]) -> Answer:
+    try:
+        return question()
+    except (MissingError, TooLargeError) as refusal:
+        return Shown(f"Left out, since {refusal.message}.")
+
+
 def equal(
     first: Source, second: Source, target: str = "sme2", fp: str = "exact", rules: Rules = ()
 ) -> Equality:
     """Whether two kernels of one signature do the same: with a proof, a counterexample, or neither."""
-    one, other = Kernel(first), Kernel(second)
-    settings = settings_for(target, fp, _loaded(rules))
-    return compare((one.module, one.function), (other.module, other.function), settings)
+    return compare(Kernel(first), Kernel(second), settings_for(target, fp, _loaded(rules)))
 
 
 class Exploration(Answer):
@@ -156,8 +161,7 @@ class Exploration(Answer):
 
     def equals(self, other: Source) -> Equality:
         """`equal`, under these rules."""
-        one, two = self.kernel, Kernel(other)
-        return compare((one.module, one.function), (two.module, two.function), self.compiled.settings)
+        return compare(self.kernel, Kernel(other), self.compiled.settings)
 
     def _register(self, value: int, number: int) -> int:
         makers = self.subject.makers(value)
@@ -203,12 +207,6 @@ class Exploration(Answer):
         """Simulates the allocated kernel on numpy arrays, and keeps ZA after each op that changes it."""
         return Run(self.compiled.tiled, self.kernel.name, arguments, vscale)
 
-    def _gap(self) -> Answer:
-        try:
-            return self.exact()
-        except MissingError as missing:
-            return Shown(f"Left out, since {missing.message}.")
-
     def page(
         self, value: str | None = None, k: int = 3, by: str = "iteration", pictures: bool = True
     ) -> Page:
@@ -223,9 +221,10 @@ class Exploration(Answer):
             sections["Cheapest forms"] = self.forms(value, k)
             sections["E-graph"] = self.egraph(value)
             sections["Lanes"] = self.lanes(value)
-        plot = self.growth().blocks() if pictures else ()
-        sections["Saturation"] = Shown(*plot, *self.steps(by).blocks())
-        sections["Extraction"] = self._gap()
+        if pictures:
+            sections["Growth"] = _if_possible(self.growth)
+        sections["Saturation"] = _if_possible(lambda: self.steps(by))
+        sections["Extraction"] = _if_possible(self.exact)
         if self._allocation and self._allocation.ranges:
             views = (self.live_ranges(), self.interference(), self.za_map())
             sections["Tiles"] = Shown(*(block for view in views for block in view.blocks()))

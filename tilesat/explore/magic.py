@@ -16,7 +16,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _options(line: str) -> argparse.Namespace:
-    parser = _Parser("%%%%tilesat", add_help=False)
+    parser = _Parser("%%tilesat", add_help=False)
     parser.add_argument("name", nargs="?")
     parser.add_argument("--target")
     parser.add_argument("--fp", default="exact")

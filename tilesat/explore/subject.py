@@ -10,10 +10,9 @@ from tilesat.ir.errors import TilesatError
 from tilesat.ir.linear import VSCALE
 from tilesat.rewrites.algebra.windows import Window
 from tilesat.rewrites.definition import Rule
-from tilesat.rewrites.egraph import Node
-from tilesat.rewrites.extract.problem import machine_costs, problem_of
-from tilesat.rewrites.optimize import Optimized
-from tilesat.rewrites.saturate import Budget, saturate
+from tilesat.rewrites.egraph import EGraph, Node
+from tilesat.rewrites.extract.problem import machine_costs
+from tilesat.rewrites.optimize import Optimized, priced, saturated
 from tilesat.rewrites.selection import Settings, unknown
 from tilesat.rewrites.terms.logical import Contract, Reduce
 from tilesat.rewrites.terms.machine import Joined, Last, Mmla, Mopa, Phi
@@ -65,13 +64,20 @@ class Subject:
         """None while some store or result has no machine form."""
         return None if self.optimized.problem.missing else self.optimized.extraction.cost
 
-    def resaturated(self, rules: Iterable[Rule], iterations: int | None = None) -> "Subject":
-        """The same terms under other rules, or stopped early."""
-        encoded, target = self.optimized.encoded, self.settings.target
-        graph = saturate(encoded.roots, rules, target, Budget(self.settings.budget.nodes, iterations))
-        roots = [graph.class_of[term] for term in encoded.roots]
-        problem = problem_of(graph, roots, encoded.context.timeline.born, target, self.price)
-        return Subject(Optimized(encoded, graph, problem, []), self.settings)
+    def _of(self, graph: EGraph) -> "Subject":
+        return Subject(
+            priced(self.optimized.encoded, graph, self.settings.target, self.price, []), self.settings
+        )
+
+    def under(self, rules: Iterable[Rule]) -> "Subject":
+        """The same terms under other rules."""
+        return self._of(saturated(self.optimized.encoded, self.settings._replace(rules=tuple(rules))))
+
+    def history(self) -> list["Subject"]:
+        """The e-graph before each iteration."""
+        graphs: list[EGraph] = []
+        saturated(self.optimized.encoded, self.settings, graphs)
+        return list(map(self._of, graphs))
 
     def window(self, register: int, value: int) -> Window:
         return next(window for window, viewed in self.notation.views[register] if viewed == value)

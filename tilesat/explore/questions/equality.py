@@ -6,6 +6,7 @@ from typing import Literal
 
 from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Code, Heading, Text
+from tilesat.explore.kernels import Kernel
 from tilesat.explore.notation import name_values
 from tilesat.explore.questions.chains import Chain, chain
 from tilesat.explore.questions.pairing import Pairing, UnpairedError
@@ -13,6 +14,8 @@ from tilesat.explore.questions.replay import Replay
 from tilesat.ir.core import Op
 from tilesat.ir.errors import TilesatError
 from tilesat.rewrites.encode.function import encode
+from tilesat.rewrites.prepare.expansions import expand
+from tilesat.rewrites.prepare.support import check_support
 from tilesat.rewrites.saturate import Budget, saturate
 from tilesat.rewrites.selection import Settings
 from tilesat.rewrites.terms.logical import Lanes, Pieces, View, Write
@@ -63,10 +66,17 @@ class Equality(Answer):
             yield from proof.blocks()
 
 
+def _prepared(function: Op, settings: Settings) -> Op:
+    check_support(function, settings.target)
+    function = function.clone()
+    expand(function, settings.target)
+    return function
+
+
 def _prove(first: Op, second: Op, settings: Settings) -> list[Chain]:
-    pairing = Pairing(first, second)
-    name_values(pairing.function)
     try:
+        pairing = Pairing(*(_prepared(function, settings) for function in (first, second)))
+        name_values(pairing.function)
         context = encode(pairing.function).context
     except TilesatError as failure:
         raise UnpairedError(failure.message) from None
@@ -86,14 +96,20 @@ def _prove(first: Op, second: Op, settings: Settings) -> list[Chain]:
     return chains
 
 
-def compare(first: tuple[Op, Op], second: tuple[Op, Op], settings: Settings) -> Equality:
-    """Each is a module and its function. A proof is tested too, since a user's rule may be wrong."""
-    names = [function.attrs["sym_name"] for _, function in (first, second)]
-    entry, fast = names[0] if names[0] == names[1] else None, settings.fp != "exact"
-    tests = check(first[0], second[0], entry, rounding_differs=fast, trials=_TRIALS, vscales=_VSCALES)
+def _renamed(kernel: Kernel, name: str) -> Op:
+    copy = Kernel(kernel.module.clone(), kernel.name)
+    copy.function.attrs["sym_name"] = name
+    return copy.module
+
+
+def compare(first: Kernel, second: Kernel, settings: Settings) -> Equality:
+    """A proof is tested too, since a user's rule may be wrong."""
+    name = first.name if first.name == second.name else f"{first.name}_vs_{second.name}"
+    modules = _renamed(first, name), _renamed(second, name)
+    tests = check(*modules, name, rounding_differs=settings.fp != "exact", trials=_TRIALS, vscales=_VSCALES)
     try:
-        if any(op.name in ("func.call", "memref.get_global") for op in first[1].walk()):
+        if any(op.name in ("func.call", "memref.get_global") for op in first.function.walk()):
             raise UnpairedError("the rules do not look into callees or globals")
-        return Equality(_prove(first[1], second[1], settings), "", tests)
+        return Equality(_prove(first.function, second.function, settings), "", tests)
     except UnpairedError as unpaired:
         return Equality(None, str(unpaired), tests)

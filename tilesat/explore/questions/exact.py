@@ -126,23 +126,28 @@ class Exact(Answer):
             yield Text(f"HiGHS takes {mix_text(new - old)} in place of {mix_text(old - new)}.")
 
 
-def extract_exactly(subject: Subject, seconds: float) -> Exact:
-    """Solves without most of the constraints against cycles, and adds those that the solution breaks."""
-    if not seconds > 0:
-        raise TilesatError(f"the solver needs more than {seconds} seconds")
-    problem = subject.optimized.problem
-    program, best = _Program(problem), Exact(subject, subject.optimized.extraction, 0)
+def optimum(problem: Problem, seconds: float) -> tuple[Extraction | None, float]:
+    """The best extraction found in the time, if any, and a cost that none beats.
+
+    It solves without most of the constraints against cycles, and adds those that each solution breaks.
+    """
+    program, bound = _Program(problem), 0.0
     deadline = monotonic() + seconds
-    while not best.proved and (left := deadline - monotonic()) > 0:
-        choice, bound = program.solve(left)
-        best.bound = max(best.bound, bound)
+    while (left := deadline - monotonic()) > 0:
+        choice, lower = program.solve(left)
+        bound = max(bound, lower)
         if choice is None:
             break
-        cycles, cost = _cycles(choice), sum(option.cost for option in choice.values())
-        if not cycles:
-            if cost < best.cost * (1 - _TOLERANCE):
-                best.extraction = Extraction({c: x.node for c, x in choice.items()}, problem.scopes, cost)
-            break
+        if not (cycles := _cycles(choice)):
+            cost = sum(option.cost for option in choice.values())
+            return Extraction({c: option.node for c, option in choice.items()}, problem.scopes, cost), bound
         for cycle in cycles:
             program.forbid_cycles(cycle)
-    return best
+    return None, bound
+
+
+def extract_exactly(subject: Subject, seconds: float) -> Exact:
+    if not seconds > 0:
+        raise TilesatError(f"the solver needs more than {seconds} seconds")
+    default, (found, bound) = subject.optimized.extraction, optimum(subject.optimized.problem, seconds)
+    return Exact(subject, found if found and found.cost < default.cost * (1 - _TOLERANCE) else default, bound)

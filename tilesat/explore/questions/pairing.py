@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from tilesat.ir import is_pure
 from tilesat.ir.builder import Builder
-from tilesat.ir.core import Block, Op, Value
-from tilesat.ir.types import VectorType
+from tilesat.ir.core import Block, Op, Value, is_vector
 from tilesat.rewrites.encode.function import meaning_of
 from tilesat.rewrites.encode.memory import WRITES
+from tilesat.rewrites.encode.timeline import inputs_of
 from tilesat.rewrites.sums import masked_op
 
 
@@ -15,14 +15,10 @@ class UnpairedError(Exception):
     """The functions differ in more than the rules can speak of."""
 
 
-def _is_vector(value: Value) -> bool:
-    return isinstance(value.type, VectorType)
-
-
 def _floats(op: Op) -> bool:
     """Whether the op only computes: a term of the e-graph, or scalar arithmetic."""
     if meaning_of(op):
-        return masked_op(op).name not in WRITES and all(map(_is_vector, op.results))
+        return masked_op(op).name not in WRITES and all(map(is_vector, op.results))
     return is_pure(op) and bool(op.results) and not op.regions
 
 
@@ -43,13 +39,13 @@ def _signature(op: Op) -> tuple[object, ...]:
 
 
 class Pairing:
-    """`function` is the first, with the second's computations beside its own.
+    """`function` is the first, changed to hold the second's computations beside its own.
 
     The two are equal if each of `pairs` is: by induction, they then carry, store and return the same.
     """
 
     def __init__(self, first: Op, second: Op) -> None:
-        self.function, second = first.clone(), second.clone()
+        self.function = first
         self.pairs: list[tuple[Op, Value, Value]] = []
         self._same: dict[Value, Value] = {}
         self._pair_regions(self.function, second, {})
@@ -80,18 +76,19 @@ class Pairing:
         # Both end in a terminator, so a longer block differs from the other before either runs out.
         for (before, op), (others, other) in zip(_stretches(mine), _stretches(theirs), strict=False):
             merged.block.ops += [x for x in (*before, *others) if self._is_new(x, known)]
-            if _signature(op) != _signature(other):
+            if any(_signature(x) != _signature(y) for x, y in ((op, other), map(masked_op, (op, other)))):
                 raise UnpairedError(f"the rules do not change effects, and '{op.name}' meets '{other.name}'")
-            for pair in zip(op.operands, other.operands, strict=True):
+            for pair in zip(inputs_of(op), inputs_of(other), strict=True):
                 value, twin = (self._same.get(x, x) for x in pair)
                 if value is not twin:
-                    if not _is_vector(value):
+                    if not is_vector(value):
                         raise UnpairedError(f"the rules compare vectors, and scalars of '{op.name}' differ")
                     self.pairs.append((op, value, twin))
                     # A use, so that its reads live as long as those of the first.
                     corner = (0,) * twin.vector.rank
                     merged.value("vector.extract", [twin, ()], twin.vector.element, static_position=corner)
-            self._pair_regions(op, other, known)
+            if op.name != "vector.mask":
+                self._pair_regions(op, other, known)
             self._twins(op.results, other.results)
             merged.block.ops.append(op)
         mine.ops = merged.block.ops

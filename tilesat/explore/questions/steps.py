@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Code, Heading, Table, Text, counted
@@ -13,8 +14,13 @@ from tilesat.ir.errors import TilesatError
 from tilesat.rewrites.definition import Rule, attribute_variables
 from tilesat.rewrites.egraph import Firing
 
+_MOST_WORK = 300_000
 _EXAMPLES = 2
 _MOST_NAMES = 4
+
+
+class TooLargeError(TilesatError):
+    pass
 
 
 def _key(firing: Firing) -> tuple[object, ...]:
@@ -111,16 +117,19 @@ class Steps(Answer):
 
 def step_through(subject: Subject, by: str) -> Steps:
     """By group, the groups are switched on one after another, in the order of their first firings."""
-    rules = subject.settings.rules
+    graph = subject.graph
+    if graph.size * len(graph.iterations) > _MOST_WORK:
+        raise TooLargeError(
+            f"stepping takes up to {_MOST_WORK:,} nodes times iterations, "
+            f"and this e-graph has {graph.size:,} after {len(graph.iterations)}"
+        )
     if by == "iteration":
-        labels = [iteration.phase for iteration in subject.graph.iterations]
-        stages = [subject.resaturated(rules, number) for number in range(1, len(labels))]
+        labels, stages = [iteration.phase for iteration in graph.iterations], subject.history()
     elif by == "group":
-        fired = dict.fromkeys(firing.rule for firing in subject.graph.firings)
+        fired = dict.fromkeys(firing.rule for firing in graph.firings)
         labels = list(dict.fromkeys(rule.group for rule in fired))
-        enabled = ([x for x in rules if x in fired and x.group in labels[:n]] for n in range(1, len(labels)))
-        stages = list(map(subject.resaturated, enabled))
+        stages = [subject.under(x for x in fired if x.group in labels[:n]) for n in range(len(labels))]
     else:
         raise TilesatError(f"steps go by 'iteration' or by 'group', not by {by!r}")
-    stages = [subject.resaturated(rules, 0), *stages, subject]
-    return Steps(by, [Step(n + 1, label, stages[n], stages[n + 1]) for n, label in enumerate(labels)])
+    pairs = zip(labels, pairwise([*stages, subject]), strict=True)
+    return Steps(by, [Step(number, label, *pair) for number, (label, pair) in enumerate(pairs, 1)])

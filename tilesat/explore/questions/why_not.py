@@ -128,7 +128,7 @@ class _Inquiry:
         """With every rule on that the target has, if some are off."""
         enabled = self.subject.settings.rules
         rules = select_rules(self.target, "fast", enabled)
-        other = self.subject.resaturated(rules) if len(rules) > len(enabled) else None
+        other = self.subject.under(rules) if len(rules) > len(enabled) else None
         return other if other and other.cost is not None else None
 
     def switched_off(self, value: int, fusing: bool) -> tuple[Rule, str] | None:
