@@ -13,7 +13,6 @@ from functools import partial
 import tilesat
 from bench.catalog import EXAMPLES, KERNELS
 from bench.measuring import print_heading, print_row, upstream_pipelines
-from tilesat.cli import COMMANDS
 from tilesat.sim.equivalence import validate
 from tilesat.toolchain import ToolError, lower_upstream
 
@@ -82,10 +81,8 @@ def main():
         print(f"\nGeometric mean against MLIR's time: warm {warm:.2f}, cold with validation {cold:.2f}\n")
     print_heading("command", "ms")
     for arguments in COMMAND_LINES:
-        if arguments[0] in (*COMMANDS, "--help"):
-            print_row(
-                f"tilesat {arguments[0]}", round(milliseconds(partial(command, *arguments), options.repeats))
-            )
+        taken = milliseconds(partial(command, *arguments), options.repeats)
+        print_row(f"tilesat {arguments[0]}", round(taken))
 
 
 if __name__ == "__main__":

@@ -114,10 +114,8 @@ class _Search:
         if not self.taken:
             return True
         node = min(self.taken, key=self._urgency)
-        before, others = (
-            self.taken,
-            {other: cells for other, cells in self.taken.items() if other is not node},
-        )
+        before = self.taken
+        others = {other: cells for other, cells in before.items() if other is not node}
         for tile in node.tiles_outside(before[node]):
             enclosing = [Tile(among, tile % among) for among in MASKS if among < node.among]
             # The two halves of an undivided tile are interchangeable, so only the first is tried.

@@ -164,6 +164,6 @@ class SpillCosts:
     def _extra_in_memory(step: Step, value: Value) -> float:
         if step.kind is not Kind.OP or step.op.name in (COPY, "arm_sme.get_tile"):
             return 0
-        return (
-            transfer_cost(value) if step.op.name == "arm_sme.zero" else 1 / (len(step.uses) + len(step.defs))
-        )
+        if step.op.name == "arm_sme.zero":
+            return transfer_cost(value)
+        return 1 / (len(step.uses) + len(step.defs))

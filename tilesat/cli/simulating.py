@@ -116,9 +116,8 @@ def simulate(module: Op, options: argparse.Namespace) -> None:
     if options.save:
         _save(values | memrefs, Path(options.save))
     elif not arguments and [str(type_) for type_ in types.results] in (["f32"], ["i32"], ["i64"]):
-        write_stdout(
-            f"{results[0]:{'e' if str(types.results[0]) == 'f32' else 'd'}}\n"
-        )  # as mlir-runner does
+        # mlir-runner prints these so.
+        write_stdout(f"{results[0]:{'e' if str(types.results[0]) == 'f32' else 'd'}}\n")
     else:
         values |= {name: array for name, array in memrefs.items() if array.tobytes() != before[name]}
         write_stdout("".join(_shown(name, value) for name, value in values.items()))

@@ -10,7 +10,7 @@ from tilesat.ir.types import ScalarType
 if TYPE_CHECKING:
     import numpy as np
 
-_FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
+FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
 
 
 @cache
@@ -29,7 +29,7 @@ def to_bits(number: float, element: ScalarType) -> int:
     """Integers wrap. Floats round once, to nearest even."""
     if not element.is_float:
         return int(number) & ((1 << element.bits) - 1)
-    fraction = _FRACTION_BITS[element.name]
+    fraction = FRACTION_BITS[element.name]
     sign = 1 << (element.bits - 1)
     infinity = sign - (1 << fraction)
     if math.isnan(number):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tilesat.ir.core import Op, Value
+from tilesat.ir.dialects.arith import EXTENSIONS
 from tilesat.ir.types import BF16, I1, I8, Dim, VectorType, element_of
 from tilesat.passes.shapes import is_illegal, tile_grid, vectors_of
 from tilesat.rewrites.egraph import Node
@@ -18,7 +19,6 @@ SME = Target("arm_sme", TARGETS["sme2"].features | {"dialect"})
 _COMMON = "reindexing contractions masks views arguments shuffles predicates"
 _SLICES = f"{_COMMON} loads stores za"
 _TILES = f"{_SLICES} outer-products dialect"
-_EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
 _PICKING = (
     "vector.extract",
     "vector.scalable.extract",
@@ -134,9 +134,9 @@ LEGALIZATION = Stage(
 def _narrow_source(value: Value) -> Value | None:
     """What was extended to make a value, or a vector that it is part of."""
     for _ in range(_LOOK_BACK):
-        if value.op is None or value.op.name not in (*_EXTENSIONS, *_PICKING):
+        if value.op is None or value.op.name not in (*EXTENSIONS, *_PICKING):
             break
-        if value.op.name in _EXTENSIONS:
+        if value.op.name in EXTENSIONS:
             return value.op.operands[0]
         value = value.op.operands[0]
     return None

@@ -39,9 +39,8 @@ class Program:
             raise LimitError(f"needs more than the limit of {state.limits.call_depth} nested calls")
         body = self._bodies.get((function, state.vscale))
         if body is None:
-            body = self._bodies[function, state.vscale] = FunctionPlanner(self, function).body(
-                function.regions[0]
-            )
+            planner = FunctionPlanner(self, function)
+            body = self._bodies[function, state.vscale] = planner.body(function.regions[0])
         callers_za, height = state.za, len(state.stack)
         shares_za = state.depth > 0 and any(name in function.attrs for name in _SHARES_ZA)
         if not shares_za:
@@ -102,9 +101,8 @@ class FunctionPlanner:
         if total > MOST_LANES:
             raise LimitError(f"makes {total:,} lanes, over the limit of {MOST_LANES:,}").blame(op)
         if total and self.program.held > self.state.limits.memory:
-            raise LimitError(f"takes the vectors over the limit of {self.state.limits.memory:,} bytes").blame(
-                op
-            )
+            message = f"takes the vectors over the limit of {self.state.limits.memory:,} bytes"
+            raise LimitError(message).blame(op)
         return total
 
     def _watched(self, op: Op, step: Step) -> Step:

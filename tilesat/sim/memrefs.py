@@ -1,13 +1,13 @@
 """A memref's descriptor. Sizes, strides and the offset count elements, as in MLIR."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tilesat.ir.types import MemRefType, Type, VectorType, element_of
+from tilesat.ir.types import MemRefType, Sizes, Type, VectorType, element_of
 from tilesat.sim.errors import OutOfBoundsError, UndefinedError
 from tilesat.sim.memory import Memory, box_of
 from tilesat.sim.values import Array, DType, Shape, data_of, dtype_of
@@ -120,3 +120,14 @@ def holding(memory: Memory, tensor: Any) -> MemRef:
     )
     memref.write(memory, tensor)
     return memref
+
+
+def mixed(static: Sizes | None, dynamic: Iterator[int]) -> Shape:
+    """A static list with its gaps filled in."""
+    return tuple([next(dynamic) if entry is None else entry for entry in static or ()])
+
+
+def dimension(sizes: Sequence[int], index: int) -> int:
+    if not 0 <= index < len(sizes):
+        raise OutOfBoundsError(f"asks for dimension {index} of {len(sizes)}")
+    return sizes[index]

@@ -26,11 +26,7 @@ def parameters(types: Sequence[Type], names: Sequence[str]) -> str:
 
 
 def call(w: Writer, result: str, callee: str, arguments: str) -> str:
-    instruction = f"call {result} {symbol(callee)}({arguments})"
-    if result != "void":
-        return w.let(instruction)
-    w.do(instruction)
-    return ""
+    return w.call(result, f"{symbol(callee)}({arguments})")
 
 
 def _is_unranked(type_: Type) -> bool:

@@ -38,9 +38,8 @@ def _attributes(w: Writer, modes: dict[str, str]) -> str:
     if target.scalable:
         attributes.append("vscale_range(1,16)")
     if target.has("sme"):
-        attributes.append(
-            "noinline"
-        )  # LLVM is not told about ZA, so it must not move code between functions.
+        # LLVM is not told about ZA, so it must not move code between functions.
+        attributes.append("noinline")
     if any(op.name == "memref.alloca" for op in function.walk()):
         guard = 65536 if triple.endswith("-gnu") else 16384 if "apple" in triple else 4096  # below a stack
         attributes.append(f'"probe-stack"="inline-asm" "stack-probe-size"="{guard}"')
@@ -123,11 +122,8 @@ def _export_to_c(w: Writer) -> str:
 def _import_from_c(w: Writer, names: list[str]) -> str:
     """Writes the body that stands for a declaration, and returns the declaration of what it calls."""
     name, signature = f"_mlir_ciface_{w.function.attrs['sym_name']}", w.function.attrs["function_type"]
-    (returned, types, indirect), packed, parts = (
-        _c_signature(w.function),
-        packed_type(signature.results),
-        iter(names),
-    )
+    returned, types, indirect = _c_signature(w.function)
+    packed, parts = packed_type(signature.results), iter(names)
     arguments = [w.allocate(packed)] if indirect else []
     for type_ in signature.inputs:
         arguments.append(whole := w.pack(type_, [next(parts) for _ in parts_of(type_)]))

@@ -5,10 +5,9 @@ from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.llvm.za import call_library
 from tilesat.ir.core import Op
+from tilesat.ir.dialects.vector import PUNCTUATION
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.types import INDEX, ScalarType, Type, VectorType
-
-_PUNCTUATION = {"newline": "\n", "comma": ", ", "open": "( ", "close": " )", "no_punctuation": ""}
 
 
 def _printf(w: Writer, pattern: str, *arguments: str) -> None:
@@ -55,7 +54,7 @@ def _value(w: Writer, type_: Type, name: str) -> None:
 def _print(w: Writer, op: Op) -> None:
     if op.operands:
         _value(w, op.operands[0].type, w.name(op.operands[0]))
-    _say(w, op.attrs.get("stringLiteral", _PUNCTUATION[op.attrs.get("punctuation", "newline")]))
+    _say(w, op.attrs.get("stringLiteral", PUNCTUATION[op.attrs.get("punctuation", "newline")]))
 
 
 def _assert(w: Writer, op: Op) -> None:

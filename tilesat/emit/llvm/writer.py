@@ -101,13 +101,16 @@ class Writer:
         self.lines.append(f"  {name} = {instruction}")
         return name
 
+    def call(self, result: str, callee: str) -> str:
+        """`callee` comes with its arguments. A void call has the empty name."""
+        if result != "void":
+            return self.let(f"call {result} {callee}")
+        self.do(f"call void {callee}")
+        return ""
+
     def intrinsic(self, result: str, name: str, *arguments: str) -> str:
         """LLVM declares an intrinsic, and completes its name, from the types of the call."""
-        call = f"call {result} @llvm.{name}({', '.join(arguments)})"
-        if result != "void":
-            return self.let(call)
-        self.do(call)
-        return ""
+        return self.call(result, f"@llvm.{name}({', '.join(arguments)})")
 
     def bind(self, values: Sequence[Value], names: Sequence[str]) -> None:
         start = 0

@@ -33,9 +33,8 @@ def take_za(w: Writer) -> None:
         block = w.let(f"inttoptr i64 {pending} to ptr")
         buffer = w.let(f"load ptr, ptr {block}")
         slices = w.let(f"load i64, ptr {w.let(f'getelementptr i8, ptr {block}, i64 8')}")
-        with w.rarely(
-            w.let(f"icmp ugt i64 {slices}, 65535")
-        ):  # Reserved bytes announce state we cannot save.
+        # Reserved bytes announce state we cannot save.
+        with w.rarely(w.let(f"icmp ugt i64 {slices}, 65535")):
             w.intrinsic("void", "trap")
         has_buffer, has_slices = w.let(f"icmp ne ptr {buffer}, null"), w.let(f"icmp ne i64 {slices}, 0")
         with w.rarely(w.let(f"and i1 {has_buffer}, {has_slices}")):
@@ -78,9 +77,5 @@ def call_library(w: Writer, result: str, name: str, *arguments: str, variadic: b
     """Calls a function of the C library. A variadic one has one fixed argument."""
     types = "ptr, ..." if variadic else ", ".join(argument.split(" ")[0] for argument in arguments)
     w.symbols.library[name] = f"declare {result} @{name}({types}) nounwind"
-    call = f"call {result} ({types}) @{name}({', '.join(arguments)}) nobuiltin"
     with keeping_za(w):
-        if result != "void":
-            return w.let(call)
-        w.do(call)
-        return ""
+        return w.call(result, f"({types}) @{name}({', '.join(arguments)}) nobuiltin")

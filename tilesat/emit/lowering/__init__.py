@@ -2,10 +2,11 @@
 
 from tilesat.emit.lowering.carried import drop_carried_tiles
 from tilesat.emit.lowering.features import check_features
-from tilesat.emit.lowering.groups import group_handlers, merge_loads
+from tilesat.emit.lowering.groups import group_handlers
 from tilesat.emit.lowering.handlers import apply_handlers, sort_blocks
 from tilesat.emit.lowering.indices import INDEX_HANDLERS
 from tilesat.emit.lowering.memory import Memory
+from tilesat.emit.lowering.merging import merge_loads
 from tilesat.emit.lowering.pointers import place_pointers
 from tilesat.emit.lowering.row_masks import split_masked_rows
 from tilesat.emit.lowering.sve import NEON_HANDLERS, SVE_HANDLERS, vector_handlers

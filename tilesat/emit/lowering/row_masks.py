@@ -6,30 +6,23 @@ from tilesat.emit.lowering.handlers import apply_handlers
 from tilesat.ir import is_pure
 from tilesat.ir.builder import Builder, constant_integer, literal_of
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import defined_in
 from tilesat.ir.linear import Linear, linear_of
 
 
 def _row_limits(loop: Op, step: int) -> dict[Op, Value]:
     """The PSELs that ask whether a row of this step is below a limit, and that limit."""
-    limits, inside, forms = (
-        {},
-        {result for op in loop.body.ops for result in op.results},
-        dict[Value, Linear](),
-    )
+    limits, forms = {}, dict[Value, Linear]()
+    inside = defined_in(loop)
     for op in loop.body.ops:
         if op.name == "arm_sve.psel":
             _, rows, index = op.operands
             ahead = linear_of(index, forms) - Linear.of(loop.body.args[0])
             whole = Linear.extent(rows.vector.dims[0]) == linear_of(loop.operands[1], forms)
-            if (
-                whole
-                and not ahead.terms
-                and 0 <= ahead.constant < step
-                and rows.op
-                and rows.op.name == "vector.create_mask"
-            ):
+            is_this_step = not ahead.terms and 0 <= ahead.constant < step
+            if whole and is_this_step and rows.op and rows.op.name == "vector.create_mask":
                 limits[op] = rows.op.operands[0]
-    return {op: limit for op, limit in limits.items() if limit not in inside and limit not in loop.body.args}
+    return {op: limit for op, limit in limits.items() if limit not in inside}
 
 
 def _idle_past_limits(loop: Op, limits: dict[Op, Value]) -> bool:

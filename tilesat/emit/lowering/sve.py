@@ -1,20 +1,17 @@
-"""`arm_sve` and `arm_neon` ops, and scalable masks, become intrinsics."""
+"""`arm_sve` and `arm_neon` ops become intrinsics."""
 
 from collections.abc import Sequence
 
-from tilesat.emit.lowering.addresses import compute, only_vscale
-from tilesat.emit.lowering.building import extent, extract_lane, index_cast, intrinsic, unpack, with_lanes
+from tilesat.emit.lowering.building import extent, extract_lane, intrinsic, unpack
 from tilesat.emit.lowering.handlers import Handler
-from tilesat.ir.builder import Builder, constant_integer
+from tilesat.emit.lowering.masks import create_mask
+from tilesat.ir.builder import Builder
 from tilesat.ir.core import Op, Value
-from tilesat.ir.linear import VSCALE, ZERO, Linear, linear_of
-from tilesat.ir.types import I1, I32, I64, Dim, StructType, VectorType, register_type
+from tilesat.ir.types import I1, I32, Dim, StructType, VectorType, register_type
 
 _SVBOOL = VectorType((Dim(16, True),), I1)
-_NATIVE = {
-    False: ("i8", "i16", "i32", "i64", "f16", "f32", "f64"),
-    True: ("i32", "i64"),
-}  # by whether it divides
+_HAVE_DIVISION = ("i32", "i64")
+_HAVE_ARITHMETIC = ("i8", "i16", "i32", "i64", "f16", "f32", "f64")
 _MASKED = {
     **{f"{name}i": (name, f"{name}i") for name in ("add", "sub", "mul")},
     **{f"{name}f": (f"f{name}", f"{name}f") for name in ("add", "sub", "mul", "div")},
@@ -37,7 +34,9 @@ def _masked(builder: Builder, op: Op) -> list[Value]:
     type_, (mask, left, right) = op.result.vector, op.operands
     name = _MASKED[op.name.removeprefix("arm_sve.masked.")][1]
     divides = name in ("divsi", "divui")
-    if type_.element.name in _NATIVE[divides] and type_ == register_type(type_.element):
+    if type_.element.name in (_HAVE_DIVISION if divides else _HAVE_ARITHMETIC) and type_ == register_type(
+        type_.element
+    ):
         return _rename(builder, op)
     if divides:
         right = builder.arith("select", mask, right, builder.constant(1, type_))
@@ -102,43 +101,6 @@ def _psel_by_lane(builder: Builder, op: Op) -> list[Value]:
     return [builder.arith("select", active, kept, builder.constant(0, kept.type))]
 
 
-def while_operands(builder: Builder, bound: Value, lanes: Dim) -> list[Value]:
-    """The start and the end for a WHILELT of `bound` active lanes. It saturates, so it needs no clamp."""
-    form = linear_of(bound)
-    start = Linear.of(VSCALE, max(-form.factor(VSCALE), 0))
-    end, has_floor = next((x for x in form.symbols if isinstance(x, Value)), bound), False
-    while form + start == Linear.of(end) and end.op and end.op.name in ("arith.minsi", "arith.maxsi"):
-        inner, limit = end.op.operands
-        is_floor = end.op.name == "arith.maxsi"
-        slack = linear_of(limit) * -1 if is_floor else linear_of(limit) - start - Linear.extent(lanes)
-        if not only_vscale(slack) or min(slack.constant, slack.factor(VSCALE)) < 0:
-            break
-        end, has_floor = inner, has_floor or is_floor
-        form = Linear.of(end) - start
-    if form + start != Linear.of(end) or (start != ZERO and not has_floor):  # The subtraction might wrap.
-        start, end = ZERO, bound
-    return [index_cast(builder, value, I64) for value in (compute(builder, start), end)]
-
-
-def _create_mask(builder: Builder, op: Op) -> list[Value] | None:
-    type_, bound = op.result.vector, op.operands[0]
-    lanes = type_.dims[-1].size if type_.rank == 1 and type_.scalable else 0
-    if not lanes or lanes & (lanes - 1):
-        return None
-    part = with_lanes(type_, min(max(lanes, 2), 16))
-    if (known := constant_integer(bound)) is not None and not 0 < known < 16 * lanes:
-        return [builder.constant(known > 0, type_)]
-    if lanes <= 16:
-        mask = builder.value("arm_sve.intr.whilelt", while_operands(builder, bound, type_.dims[0]), part)
-        return [mask if part == type_ else builder.value("vector.scalable.extract", [mask], type_, pos=0)]
-    mask = builder.constant(0, type_)
-    for position in range(0, lanes, 16):
-        ends = [index_cast(builder, value, I64) for value in (extent(builder, Dim(position, True)), bound)]
-        piece = builder.value("arm_sve.intr.whilelt", ends, part)
-        mask = builder.value("vector.scalable.insert", [piece, mask], type_, pos=position)
-    return [mask]
-
-
 def _neon_dot(builder: Builder, op: Op) -> list[Value]:
     accumulator, *matrices = op.operands
     flat = VectorType((Dim(4 * accumulator.vector.dims[0].size),), matrices[0].vector.element)
@@ -154,7 +116,7 @@ SVE_HANDLERS: dict[str, Handler] = {
     "arm_sve.zip.x2": _zip,
     "arm_sve.zip.x4": _zip,
     "arm_sve.psel": _psel,
-    "vector.create_mask": _create_mask,
+    "vector.create_mask": create_mask,
 }
 
 

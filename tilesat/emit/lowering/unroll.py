@@ -6,11 +6,12 @@ from math import gcd
 
 from tilesat.emit.lowering.addresses import ADDRESS, Polynomials, compute, only_vscale, terms_of
 from tilesat.emit.lowering.building import add, compare, multiply
-from tilesat.emit.lowering.groups import loads_registers, may_write
 from tilesat.emit.lowering.handlers import apply_handlers
+from tilesat.emit.lowering.merging import loads_registers, may_write
 from tilesat.emit.lowering.tiles import SLICE
 from tilesat.ir.builder import Builder, constant_integer
 from tilesat.ir.core import Op, Value
+from tilesat.ir.editing import defined_in
 from tilesat.ir.linear import VSCALE, Linear, linear_of
 from tilesat.ir.types import INDEX
 
@@ -57,7 +58,7 @@ def _packed_strides(loop: Op, polynomials: Polynomials) -> dict[Value, int]:
         if address
         for register in range(registers)
     }
-    inside = {result for op in loop.body.ops for result in op.results}.union(loop.body.args)
+    inside = defined_in(loop)
     widths: dict[tuple[Value, int], int] = {}  # in registers, by stride and lanes in each
     for start, address in starts.items():
         width = next(n for n in count(1) if start + Linear.of(VSCALE, 16 * n) not in starts)

@@ -19,6 +19,11 @@ class Layout(NamedTuple):
     sizes: Sequence[Value]
     strides: Sequence[Value]
 
+    @property
+    def parts(self) -> tuple[Sequence[Value], ...]:
+        """As `memref.reinterpret_cast` groups them."""
+        return [self.offset], self.sizes, self.strides
+
 
 Layouts = dict[Value, Layout]
 
@@ -98,7 +103,7 @@ def _refined(builder: Builder, layout: Layout, type_: MemRefType) -> Layout:
     """What the type states becomes a constant."""
     (offset,), sizes, strides = (
         [value if n is None else builder.constant(n) for n, value in zip(static, values, strict=True)]
-        for static, values in zip(_static_parts(type_), ([layout.offset], *layout[3:]), strict=True)
+        for static, values in zip(_static_parts(type_), layout.parts, strict=True)
     )
     return Layout(layout.buffer, layout.pointer, offset, sizes, strides)
 
@@ -107,7 +112,7 @@ def _view(builder: Builder, layout: Layout, type_: MemRefType) -> Value:
     statics = _static_parts(type_)
     dynamic = [
         [value for n, value in zip(static, values, strict=True) if n is None]
-        for static, values in zip(statics, ([layout.offset], *layout[3:]), strict=True)
+        for static, values in zip(statics, layout.parts, strict=True)
     ]
     attrs = dict(zip(("static_offsets", "static_sizes", "static_strides"), statics, strict=True))
     return builder.value("memref.reinterpret_cast", [layout.buffer, *dynamic], type_, **attrs)

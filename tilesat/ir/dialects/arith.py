@@ -12,6 +12,7 @@ from tilesat.ir.syntax.parser import Parser
 from tilesat.ir.syntax.printer import Printer
 from tilesat.ir.types import I1, I32, I64, INDEX, MemRefType, ScalarType, Type, VectorType, element_of
 
+EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
 FLOAT_FLAGS = "reassoc nnan ninf nsz arcp contract afn fast"
 _FLAGS = Flags("#arith.fastmath<{}>", FLOAT_FLAGS)
 FASTMATH = {"fastmath": _FLAGS.optional(frozenset())}

@@ -25,6 +25,9 @@ _INTEGER_KINDS = "minui minsi maxui maxsi and or xor"
 _FLOAT_KINDS = "minnumf maxnumf minimumf maximumf"
 _KIND = Choice("#vector.kind<{}>", f"add mul {_INTEGER_KINDS} {_FLOAT_KINDS}")
 
+# What `vector.print` writes after its value.
+PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
+
 
 def _kind_suits(op: Op, element: Type) -> str | None:
     kind = op.attrs.get("kind", "add")
@@ -310,9 +313,7 @@ declare(
     (Piece(_read_printed, _write_printed), "<< str $stringLiteral| punctuation $punctuation>>{}"),
     {
         "stringLiteral": TEXT.optional(),
-        "punctuation": Choice("#vector.punctuation<{}>", "no_punctuation newline comma open close").optional(
-            "newline"
-        ),
+        "punctuation": Choice("#vector.punctuation<{}>", " ".join(PUNCTUATION)).optional("newline"),
     },
     _print,
     effect="ordered",

@@ -66,11 +66,9 @@ class _Planner:
         depth = turns * step.constant
         streams = streams_of(loop, step.constant, defined_in(loop), self.known)
         operands = [x for pair in streams.items() if (x := self.worth_packing(*pair, loop, parent, depth))]
-        return (
-            _Plan(loop, parent, operands[:_MOST_PANELS], depth, self.homes(loop, around))
-            if operands
-            else None
-        )
+        if not operands:
+            return None
+        return _Plan(loop, parent, operands[:_MOST_PANELS], depth, self.homes(loop, around))
 
     def worth_packing(
         self, stream: Stream, sips: list[Sip], loop: Op, parent: Op, depth: int
@@ -81,9 +79,9 @@ class _Planner:
         is_gathered = stream.lanes.scalable and strides[0] != 1
         if strides[0] == deep and (deep == 1 or strides[1] == 1):
             return None  # It is a panel already.
-        if not (is_gathered or fills_instruction) or self.traffic(loop).may_change(
-            source.memref, self.overlap
-        ):
+        if not (is_gathered or fills_instruction):
+            return None
+        if self.traffic(loop).may_change(source.memref, self.overlap):
             return None
         bounds = bounds_of(loop, self.known)
         is_reused = (
@@ -119,9 +117,9 @@ class _Planner:
             return False
         traffic, ours = self.traffic(parent), {op for home in homes for op in (home.read, home.write)}
         memref, counter = homes[0].access.memref, parent.body.args[0]
-        if any(op not in ours for op, _ in traffic.writes) or any(
-            x.access.memref is not memref for x in homes
-        ):
+        if any(op not in ours for op, _ in traffic.writes):
+            return False
+        if any(home.access.memref is not memref for home in homes):
             return False
         if any(op not in ours and self.overlap(other, memref) for op, other in traffic.reads):
             return False

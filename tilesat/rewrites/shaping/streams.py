@@ -54,9 +54,8 @@ def _sip(read: Op, counter: Value, known: Forms) -> tuple[Stream, Sip] | None:
     ends = tuple(limit + here for limit in access.box[picked[deep]]) if deep in picked else ()
     source = Matrix(access.memref, access.indices, (others[0], deep)).at(0, here * -1)
     lanes = picked[others[0]]
-    return Stream(source, access.dims[lanes], access.box[lanes], ends), Sip(
-        read, access, offset, depth.constant
-    )
+    stream = Stream(source, access.dims[lanes], access.box[lanes], ends)
+    return stream, Sip(read, access, offset, depth.constant)
 
 
 def streams_of(loop: Op, step: int, varying: set[Value], known: Forms) -> dict[Stream, list[Sip]]:

@@ -4,6 +4,7 @@ from math import prod
 
 from tilesat.ir.code import Cast, Code, Forms
 from tilesat.ir.core import Op, Value
+from tilesat.ir.dialects.arith import EXTENSIONS
 from tilesat.ir.editing import inline, rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim, element_of
@@ -13,16 +14,15 @@ from tilesat.rewrites.sums import dims_of, sum_of
 from tilesat.targets import Target
 
 _MOST_OPS = 200
-_EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
 _REARRANGEMENTS = tuple(f"vector.{name}" for name in ("transpose", "broadcast", "shape_cast", "extract"))
 
 
 def _narrowest(factor: Value) -> Cast:
     """How a factor was first extended, and from what. A contraction itself extends by sign."""
     name, element = "arith.extsi", element_of(factor.type)
-    while (op := factor.op) is not None and op.name in _EXTENSIONS + _REARRANGEMENTS:
+    while (op := factor.op) is not None and op.name in EXTENSIONS + _REARRANGEMENTS:
         factor = op.operands[0]
-        if op.name in _EXTENSIONS:
+        if op.name in EXTENSIONS:
             name, element = op.name, element_of(factor.type)
     return Cast(name, element)
 

@@ -73,12 +73,9 @@ def _strides(type_: Type, shape: tuple[int, ...], trial: Trial, random: np.rando
     layout = type_.layout if isinstance(type_, MemRefType) else None
     stated = list(layout.strides) if layout else [None] * len(shape)
     steps = sorted((abs(stride), axis) for axis, stride in enumerate(stated) if stride and shape[axis] > 1)
-    for (stride, axis), (larger, _) in pairwise(steps):
-        if (
-            isinstance(type_, MemRefType)
-            and (type_.shape or ())[axis] is None
-            and shape[axis] * stride > larger
-        ):
+    for (step, axis), (larger, _) in pairwise(steps):
+        is_chosen = isinstance(type_, MemRefType) and (type_.shape or ())[axis] is None
+        if is_chosen and shape[axis] * step > larger:
             raise UndefinedError(f"would need rows of {type_} that overlap each other")
     span = 1 + sum(
         abs(stride) * max(0, size - 1) for stride, size in zip(stated, shape, strict=True) if stride

@@ -109,10 +109,8 @@ class Pair:
         return make_case(self.reference, variant, sizing, modules.rounding and modules.rounding.largest_input)
 
     def run(self, case: Case) -> Result:
-        first, second = (
-            self.modules.reference.machine(case.vscale),
-            self.modules.candidate.machine(case.vscale),
-        )
+        first = self.modules.reference.machine(case.vscale)
+        second = self.modules.candidate.machine(case.vscale)
         expected = _observe(first, self.reference, case)
         try:
             actual = _observe(second, self.candidate, case)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tilesat.ir.core import Op
+from tilesat.ir.numbers import FRACTION_BITS
 from tilesat.ir.types import ScalarType
 from tilesat.sim.equivalence.cases import innermost
 from tilesat.sim.values import Array
 
-_PRECISION = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 _OPEN_SUMS = ("vector.contract", "vector.reduction", "vector.multi_reduction", "linalg.")
 _ROUNDS = ("arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.truncf", "math.", "vector.fma")
 _ROUNDS_SUMS = ("vector.outerproduct", "arm_sme.outerproduct", *_OPEN_SUMS)
@@ -40,7 +40,7 @@ class Rounding(NamedTuple):
     @staticmethod
     def of(module: Op) -> "Rounding":
         made = (_float_made_by(op) for op in module.walk() if op.name.startswith(_ROUNDS + _ROUNDS_SUMS))
-        return Rounding(min((_PRECISION.get(type_.name, 8) for type_ in made if type_), default=24))
+        return Rounding(min((FRACTION_BITS.get(type_.name, 7) + 1 for type_ in made if type_), default=24))
 
     @property
     def largest_input(self) -> int:

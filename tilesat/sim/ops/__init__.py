@@ -21,4 +21,5 @@ from tilesat.sim.ops import (  # noqa: F401
     sve,
     tensor,
     transfers,
+    views,
 )

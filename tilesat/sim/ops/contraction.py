@@ -33,10 +33,8 @@ class Space:
         axes = [picks.index(dim) for dim in self.order if dim in picks]
         shape = [self.sizes[dim] if dim is not None and dim in picks else 1 for dim in self.order]
         split = len(self.reduced)
-        spread, folded = (
-            (*(self.sizes[dim] for dim in self.reduced), *shape[split:]),
-            (self.steps, *shape[split:]),
-        )
+        spread = (*(self.sizes[dim] for dim in self.reduced), *shape[split:])
+        folded = (self.steps, *shape[split:])
 
         def align(x: Array) -> Array:
             x = x.transpose(axes)
@@ -107,9 +105,8 @@ def _reduction(site: Site) -> Step:
     op, element, kind = site.op, site.element, site.op.attrs["kind"]
     shape, acc = site.shape(op.operands[0]), site.op.maybe("acc")
     dims = range(len(shape))
-    align = Space(shape, [dim for dim in dims if dim not in op.attrs.get("reduction_dims", dims)]).aligner(
-        dims
-    )
+    kept = [dim for dim in dims if dim not in op.attrs.get("reduction_dims", dims)]
+    align = Space(shape, kept).aligner(dims)
     # With no accumulator a float sum starts from +0, as upstream lowers it.
     start = np.zeros((), site.dtype()) if kind == "add" else neutral(kind, element)
 

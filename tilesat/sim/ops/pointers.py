@@ -69,12 +69,8 @@ def _store(site: Site) -> Step:
 
 @meaning("llvm.intr.masked.load")
 def _masked_load(site: Site) -> Step:
-    load, dtype, lanes, others = (
-        site.state.memory.load,
-        site.dtype(),
-        site.lanes(),
-        site.op.maybe("pass_thru"),
-    )
+    load, dtype, lanes = site.state.memory.load, site.dtype(), site.lanes()
+    others = site.op.maybe("pass_thru")
     poison = None if others else site.poison("an inactive lane")
 
     def run(inactive: Any, address: int, mask: Array) -> Any:

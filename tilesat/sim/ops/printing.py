@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from tilesat.ir.dialects.vector import PUNCTUATION
 from tilesat.ir.types import INDEX, MemRefType, ScalarType, VectorType, element_of
 from tilesat.sim.errors import UndefinedError, UnsupportedError
 from tilesat.sim.meaning import Site, Step, meaning
 from tilesat.sim.memrefs import MemRef
 from tilesat.sim.values import Poisoned, data_of, dtype_of, is_raw, lane_of, scalar_of, shadow_of
-
-_PUNCTUATION = {"newline": "\n", "comma": ", ", "open": "( ", "close": " )", "no_punctuation": ""}
 
 
 def _float_text(number: float, negative: bool) -> str:
@@ -41,7 +40,7 @@ def _vector_text(texts: Any) -> str:
 @meaning("vector.print")
 def _print(site: Site) -> Step:
     op, state = site.op, site.state
-    ending = op.attrs.get("stringLiteral", _PUNCTUATION[op.attrs.get("punctuation", "newline")])
+    ending = op.attrs.get("stringLiteral", PUNCTUATION[op.attrs.get("punctuation", "newline")])
     if not op.operands:
         return lambda _: state.print(ending)
     type_ = op.operands[0].type
@@ -82,7 +81,7 @@ def _print_number(site: Site) -> Step:
 @meaning("@printNewline", "@printComma", "@printOpen", "@printClose")
 def _print_punctuation(site: Site) -> Step:
     _expect(site)
-    return lambda _: site.state.print(_PUNCTUATION[site.name[len("@print") :].lower()])
+    return lambda _: site.state.print(PUNCTUATION[site.name[len("@print") :].lower()])
 
 
 def _memref_text(texts: Any, depth: int, rank: int) -> str:

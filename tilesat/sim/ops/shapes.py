@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tilesat.sim.meaning import Function, Site, Step, meaning
-from tilesat.sim.ops.memref import mixed
+from tilesat.sim.memrefs import mixed
 from tilesat.sim.values import Array, data_of, select
 
 

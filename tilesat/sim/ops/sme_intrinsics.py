@@ -110,10 +110,8 @@ def _write_slice(site: Site, size: int, value: Any, mask: Any, tile: int, index:
     check_tile(tile, size)
     if span > 1:
         whole = np.ravel(data_of(value)).view(bits_dtype(size))
-        value, mask = (
-            tainted(whole, shadow_of(value).reshape(-1, span).max(axis=1)),
-            moved(lambda x: x[::span], mask),
-        )
+        value = tainted(whole, shadow_of(value).reshape(-1, span).max(axis=1))
+        mask = moved(lambda x: x[::span], mask)
     if type(mask) is Poisoned or not all_true(mask):
         value = select(mask, value, za.read(data_of(value).dtype, tile, index, vertical))
     za.write(value, tile, index, vertical)

@@ -8,7 +8,7 @@ import numpy as np
 from tilesat.ir.types import TensorType
 from tilesat.sim.errors import OutOfBoundsError, UndefinedError
 from tilesat.sim.meaning import Site, Step, meaning
-from tilesat.sim.ops.memref import dimension, mixed
+from tilesat.sim.memrefs import dimension, mixed
 from tilesat.sim.values import Array, data_of, dtype_of, tainted
 
 

@@ -39,10 +39,8 @@ def packed_shape(product: Product, shape: Shape) -> tuple[int, Shape] | None:
             return None
         if depth.constant > 1 and operand.stride(product.k) != 1:
             return None
-    rows, columns = (
-        _dividing(shape.rows, product.sizes[product.m]),
-        _dividing(shape.columns, product.sizes[product.n]),
-    )
+    rows = _dividing(shape.rows, product.sizes[product.m])
+    columns = _dividing(shape.columns, product.sizes[product.n])
     if depth.constant == 1 and shape.depth > 1:
         return None
     return summed[-1], Shape(rows, columns, depth.constant)
@@ -65,10 +63,7 @@ def multiply_packed(product: Product, result: Result, summed: int, shape: Shape)
         steps, depth = (0, product.sizes[summed], 1), Dim(shape.depth)
         result.at(i, j).add_block(shape, left, lambda start: code.accumulate(steps, [start], turn)[0])
 
-    with (
-        code.over(0, height, rows) as i,
-        code.over(0, width, columns) as j,
-    ):
+    with code.over(0, height, rows) as i, code.over(0, width, columns) as j:
         left = (_left(shape.rows, height, i), _left(shape.columns, width, j))
         # Masks on fixed dimensions are dear, so whole blocks have code of their own.
         whole = (left[0] if shape.rows.scalable else rows, left[1] if shape.columns.scalable else columns)
