@@ -17,10 +17,11 @@ from tilesat.report import Report, estimate
 from tilesat.rewrites.definition import Rule
 from tilesat.rewrites.optimize import Optimized, optimize
 from tilesat.rewrites.prepare.calls import pass_by_reference
+from tilesat.rewrites.prepare.inlining import inline_helpers
 from tilesat.rewrites.prepare.support import check_support
 from tilesat.rewrites.saturate import Budget
 from tilesat.rewrites.selection import Settings, settings_for
-from tilesat.rewrites.shaping import candidates
+from tilesat.rewrites.shaping import shape_loops
 from tilesat.targets import Target
 
 if TYPE_CHECKING:
@@ -88,10 +89,9 @@ def _assemble(module: Op, optimized: list[Optimized], target: Target) -> tuple[O
     return tiled, allocate(tiled, target, split_loops(tiled))
 
 
-def _cheapest(function: Op, settings: Settings) -> Optimized:
+def _optimized(function: Op, settings: Settings) -> Optimized:
     check_support(function, settings.target)
-    results = [optimize(shaped, settings) for shaped in candidates(function, settings.target, settings.fp)]
-    return min(results, key=lambda result: result.extraction.cost)
+    return optimize(shape_loops(function, settings.target, settings.fp), settings)
 
 
 @collector_paused()
@@ -118,8 +118,9 @@ def compile(
     triple, module = check_triple(triple, machine), original.clone()
     if not functions(module):
         raise TilesatError("the input has no function with a body", original.location)
+    inline_helpers(module)
     pass_by_reference(module)
-    optimized = [_cheapest(function, settings) for function in functions(module)]
+    optimized = [_optimized(function, settings) for function in functions(module)]
     tiled, allocation = _assemble(module, optimized, machine)
     if allocation.total("spills"):
         # Extraction cannot count live tiles, so it tries again with temporary ones made dear.

@@ -78,18 +78,23 @@ def test_expandload_and_compressstore():
     assert compiled(kernel(body, "8xi32", a="8xi32"), "neon").ops["for"] == 2
 
 
-def test_tiles_cross_calls_by_reference():
-    callee = f"""func.func private @twice(%x: {TILE}, %n: i32) -> ({TILE}, i32) {{
+@pytest.mark.parametrize(("attributes", "calls"), [("", 0), ("attributes {no_inline}", 2)])
+def test_helpers_are_inlined_or_take_tiles_by_reference(attributes, calls):
+    callee = f"""func.func private @twice(%x: {TILE}, %n: i32) -> ({TILE}, i32) {attributes} {{
       %y = arith.addi %x, %x : {TILE}
       return %y, %n : {TILE}, i32
     }}
     """
-    body = f"%out, %same = func.call @twice(%a, %n) : ({TILE}, i32) -> ({TILE}, i32)"
-    assert compiled(callee + kernel(body, "[8]x[4]xi32", "%n: i32", a="[8]x[4]xi32"), "sme").ops["call"] == 1
+    body = f"""%b, %m = func.call @twice(%a, %n) : ({TILE}, i32) -> ({TILE}, i32)
+    %c, %same = func.call @twice(%b, %m) : ({TILE}, i32) -> ({TILE}, i32)
+    %spread = vector.broadcast %same : i32 to {TILE}
+    %out = arith.addi %c, %spread : {TILE}"""
+    result = compiled(callee + kernel(body, "[8]x[4]xi32", "%n: i32", a="[8]x[4]xi32"), "sme")
+    assert result.ops["call"] == calls and "not validated" not in result.report
 
 
 @pytest.mark.parametrize(
-    "type_", ["vector<[4]xf32>", "vector<3x[6]xi16>", "vector<2x3x5xi8>", "vector<i32>", "vector<[8]xi1>"]
+    "type_", ["vector<[4]xf32>", "vector<2x[6]xi16>", "vector<2x3x5xi8>", "vector<i32>", "vector<[8]xi1>"]
 )
 def test_other_vectors_pass_in_registers(type_):
     op = "arith.mulf" if "f32" in type_ else "arith.xori"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tilesat.ir.types import BF16, Dim
 from tilesat.rewrites.algebra.windows import Layout, Window, full_lanes, unit
-from tilesat.rewrites.definition import Answer, Answers, Rule, Unmet, require, rule
+from tilesat.rewrites.definition import Answer, Answers, Rule, Unmet, prune, require, rule
 from tilesat.rewrites.rules._products import (
     fitting,
     ignores,
@@ -41,6 +41,16 @@ def _blocks(v: Window, c: Product, target: Target, swap: bool) -> Answer:
     raise Unmet("lanes in 2x2 blocks, with one operand for the rows and one for the columns")
 
 
+def _makes_blocks(v: Window, c: Product, target: Target) -> bool:
+    """Whether MMLA fills every lane of this window with a result of its own, at twice a dot's rate."""
+    mmla = next((f for f in fitting(c, target) if f.kind == "mmla" and c.depth % f.depth == 0), None)
+    if mmla is None or not all(map(any, v.bits)):
+        return False
+    return any(
+        ignores(first, v.bits[0]) and ignores(second, v.bits[1]) for _, first, second, _ in orders(c, mmla)
+    )
+
+
 def _dots(v: Window, c: Product, target: Target, swap: bool) -> Answer:
     """A dot product adds to each lane the products of the narrow lanes that lie in its place."""
     _require_register(v, c)
@@ -48,6 +58,7 @@ def _dots(v: Window, c: Product, target: Target, swap: bool) -> Answer:
     family = of_kind("dot", c, v, target)
     swapped, first, second, prefix = next(orders(c, family))
     require(swapped == swap, "the unsigned operand first")
+    prune(_makes_blocks(v, c, target), target, "a layout that MMLA does not make")
     u, w = (operand(c, factor, v, v.layout, family.depth) for factor in (first, second))
     return dict(i=Instruction(f"{prefix}dot", v.type), u=u, w=w, d=shallower(c, family.depth))
 

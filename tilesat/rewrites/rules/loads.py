@@ -121,7 +121,8 @@ def gather(v: Window, a: Access, target: Target) -> Answer:
     """Any lanes can be fetched by their offsets, which are linear in the lane's bits and segment."""
     require_readable(v, a)
     require(v.segment is not None and not a.is_contiguous(v), "scalable lanes that are not consecutive")
-    prune(_routes(v, a), target, "lanes that no shuffle reaches")
+    quad = a.boxed and _period(v, a) * v.element.bits == SEGMENT_BITS
+    prune(quad or _routes(v, a), target, "lanes that no load or shuffle reaches")
     return dict(t=Transfer(v.type, a.address(v.origin)), i=offsets(v, a), w=v.as_mask)
 
 
@@ -132,7 +133,7 @@ def gather_runs(v: Window, a: Access, b: Limits) -> Answer:
     require(v.segment is not None and v.is_full and not a.is_contiguous(v), "a strided scalable register")
     limited = [leading(limit.weights) for limit in undecided(v, b).items if any(limit.weights)]
     bits = min(a.spaced(v), len(v.bits) - 1, *limited)
-    require(bits > 0 and not _routes(v, a), "runs that no shuffle reaches")
+    require(bits > 0 and not _period(v, a) and not _routes(v, a), "runs that no load or shuffle reaches")
     runs = v.laid_out(Layout(v.bits[bits:], v.segment))
     return dict(
         t=Transfer(v.type, a.address(v.origin), grain=1 << bits), i=offsets(runs, a), p=predicate(runs, b)
@@ -144,8 +145,6 @@ def load_rows_apart(v: Window, a: Access, b: Limits) -> Answer:
     """A fixed register is its two halves, each of which a run-time mask may keep or drop as a whole."""
     require(v.rows is None and v.segment is None and len(v.bits) > 1, "a fixed register")
     limits = undecided(v, b).items
-    by_rows = any(x.bound.terms and any(x.weights) for x in limits) and not any(
-        x.weights[:1] != (0,) for x in limits
-    )
-    require(by_rows and a.is_contiguous(v), "a run-time mask on whole rows")
+    require(any(x.bound.terms and any(x.weights) for x in limits), "a run-time mask")
+    require(a.is_contiguous(v) and not any(x.weights[0] for x in limits), "a mask on whole rows")
     return dict(zip("guw", halves(v), strict=True))
