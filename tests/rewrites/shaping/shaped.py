@@ -5,7 +5,7 @@ import numpy as np
 from tilesat.ir import parse, to_text
 from tilesat.ir.core import functions
 from tilesat.ir.types import element_of
-from tilesat.rewrites.shaping import candidates
+from tilesat.rewrites.shaping import shape_loops
 from tilesat.sim import Machine, dtype_of
 from tilesat.targets import TARGETS
 
@@ -23,9 +23,9 @@ class Shaped:
         self.before = parse(text)
         original = functions(self.before)[0]
         module = self.before.clone()
-        module.body.ops[module.body.ops.index(functions(module)[0])] = candidates(
+        module.body.ops[module.body.ops.index(functions(module)[0])] = shape_loops(
             original, TARGETS[target], fp
-        )[0]
+        )
         self.text = to_text(module)
         self.after = parse(self.text)  # Parsing verifies it.
         self.function = functions(self.after)[0]

@@ -13,6 +13,7 @@ from tilesat.rewrites.shaping.peeling import peel_reductions
 from tilesat.rewrites.shaping.raising import raise_outer_products
 from tilesat.rewrites.shaping.relaxing import relax_masks
 from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.rewrites.shaping.structuring import structured
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
 from tilesat.rewrites.shaping.zero_points import sink_zero_points
 from tilesat.targets import Target
@@ -32,13 +33,13 @@ def _move_memory(function: Op, overlap: Overlap, scratch: Scratch, target: Targe
     _apply(function, lambda: relax_masks(function), lambda: pack_operands(function, overlap, scratch, target))
 
 
-def candidates(function: Op, target: Target, fp: str) -> list[Op]:
-    """Shaped copies of a `func.func`, the most promising first."""
-    shaped, scratch = function.clone(), Scratch()
+def shape_loops(function: Op, target: Target, fp: str) -> Op:
+    """A shaped copy of a `func.func`."""
+    shaped, scratch = structured(function), Scratch()
     overlap = Overlap(shaped, hopeful=True)
     _move_memory(shaped, overlap, scratch, target)
     if overlap.assumed:
-        hopeful, shaped = shaped, function.clone()
+        hopeful, shaped = shaped, structured(function)
         _move_memory(shaped, Overlap(shaped, hopeful=False), scratch, target)
         guard(hopeful, shaped, overlap.assumed)
         clean_up(shaped)
@@ -52,4 +53,4 @@ def candidates(function: Op, target: Target, fp: str) -> list[Op]:
         lambda: unroll_to_fuse(shaped, target, fp),
     )
     scratch.allocate_in(shaped)
-    return [shaped]
+    return shaped
