@@ -6,6 +6,7 @@ import pytest
 
 import tilesat
 from tests.rewrites.support import kernel
+from tilesat.ir import verify
 from tilesat.ir.errors import TilesatError
 from tilesat.toolchain import Executable
 
@@ -42,6 +43,15 @@ KERNELS = {
           %x = vector.load %a[%c0, %c0] : memref<?x?xindex>, vector<[2]x[2]xindex>
           %y = vector.transpose %x, [1, 0] : vector<[2]x[2]xindex> to vector<[2]x[2]xindex>
           vector.store %y, %a[%c0, %c0] : memref<?x?xindex>, vector<[2]x[2]xindex>
+          return
+        }""",
+    ),
+    "groups of indices": (
+        "sme2",
+        """func.func @kernel(%a: memref<?xindex>, %b: memref<?xindex>) {
+          %c0 = arith.constant 0 : index
+          %x = vector.load %a[%c0] : memref<?xindex>, vector<[8]xindex>
+          vector.store %x, %b[%c0] : memref<?xindex>, vector<[8]xindex>
           return
         }""",
     ),
@@ -86,6 +96,7 @@ def test_it_validates_and_reaches_an_object(name):
     target, text = KERNELS[name]
     compiled = tilesat.compile(text, target, triple="aarch64-linux-gnu")
     assert compiled.validation.functions[0].compared
+    verify(compiled.module)
     assert compiled.emit("obj").startswith(b"\x7fELF")
 
 

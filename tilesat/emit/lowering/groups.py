@@ -1,6 +1,6 @@
 """SME2's loads and stores of two or four registers."""
 
-from tilesat.emit.lowering.accesses import mode_of
+from tilesat.emit.lowering.accesses import convert, mode_of, stored_type
 from tilesat.emit.lowering.addresses import Mode, address
 from tilesat.emit.lowering.building import extent, index_cast, intrinsic
 from tilesat.emit.lowering.handlers import Handler
@@ -31,7 +31,8 @@ def load_group(
     builder: Builder, pointer: Value, type_: VectorType, count: int, active: Value | None
 ) -> list[Value]:
     counter = _counter(builder, type_, count, active)
-    return intrinsic(builder, f"sve.ld1.pn.x{count}", [counter, pointer], *[type_] * count)
+    loaded = intrinsic(builder, f"sve.ld1.pn.x{count}", [counter, pointer], *[stored_type(type_)] * count)
+    return [convert(builder, value, type_) for value in loaded]
 
 
 def _needs_copies(values: list[Value]) -> bool:
@@ -52,6 +53,7 @@ def group_handlers(layouts: Layouts) -> dict[str, Handler]:
 
     def store(builder: Builder, op: Op) -> list[Value]:
         values, active = op.many("values"), op.maybe("count")
+        values = [convert(builder, value, stored_type(value.type)) for value in values]
         type_, layout, indices = values[0].vector, layouts[op.one("base")], op.many("indices")
         if not _needs_copies(values):
             pointer = address(builder, layout, indices, group_mode(type_))
