@@ -24,10 +24,9 @@ def timed(function, *arguments):
 
 def summarize(title, results):
     gaps = [result.gap for result in results if result.proved]
-    print(
-        f"\n{title}: HiGHS proved {len(gaps)} of {len(results)}. The default is optimal on "
-        f"{sum(gap == 0 for gap in gaps)}, with a mean gap of {statistics.mean(gaps):.2%} and at most {max(gaps):.2%}."
-    )
+    print(f"\n{title}: HiGHS proved {len(gaps)} of {len(results)}.")
+    print(f"The default is optimal on {gaps.count(0)} of those.")
+    print(f"The mean gap is {statistics.mean(gaps):.2%}, and the largest {max(gaps):.2%}.")
 
 
 def main():

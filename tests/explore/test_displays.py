@@ -64,7 +64,9 @@ def test_lanes_of_a_fused_operand_name_each_link(explored):
 def test_the_e_graph_marks_the_extracted_node_and_hides_bookkeeping(explored):
     e = explored("sve_i8_8x4")
     text, drawn = str(e.egraph(classes=8)), words_in(picture_of(e.egraph(classes=8)).image("svg"))
-    assert re.search(r"\* smmla #\d #\d #\d\n +sdot", text) and len(re.findall(r"^  #", text, re.M)) <= 8
+    assert (
+        re.search(r"\* smmla #\d #\d #\d\n(.*\n)? +sdot", text) and len(re.findall(r"^  #", text, re.M)) <= 8
+    )
     assert "smmla" in drawn and not re.search("View|Offer|Box|mask", drawn)
     assert "View(" in str(e.egraph(bookkeeping=True))
     assert "extsi.i32(%av)" in str(e.egraph("aw"))
@@ -131,8 +133,8 @@ def test_users_text_stays_text(explored):
 @pytest.mark.usefixtures("dot")
 def test_a_users_mnemonic_stays_text_in_graphviz(explored):
     e = explored("sve_i8_vecmat").switch()
-    register = e.subject.makers(e.subject.hottest)[0]
-    options = e.subject.optimized.problem.options[register]
+    subject = e.subject.unpruned
+    options = subject.optimized.problem.options[subject.maker(subject.hottest, 0)]
     node = options[0].node._replace(op=Mmla, attribute=Instruction('<b>"\\N&', None))
     options.append(options[0]._replace(node=node))
     assert '<b>"\\N&' in words_in(picture_of(e.egraph()).image("svg"))

@@ -174,3 +174,12 @@ REFUSED = {
 def test_a_bad_question_is_refused(explored, message):
     with pytest.raises(TilesatError, match=message):
         REFUSED[message](explored("sve_i8_8x4"))
+
+
+def test_why_not_asks_a_rule_whose_pattern_did_not_match():
+    @tb.kernel
+    def masked(a: tb.Memory[tb.f32, 4, 4], c: tb.Memory[tb.f32, 4, 4], n: tb.Index):
+        c[:] += tb.einsum("mk,nk->mn", a[:], a[:], where=tb.mask((4, 4, 4), n, n, 4))
+
+    [miss] = Exploration(masked, "neon").why_not()
+    assert (miss.rule.name, miss.need) == ("mmla", "an instruction on neon for f32 x f32 into f32")

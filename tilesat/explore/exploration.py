@@ -24,6 +24,7 @@ from tilesat.explore.questions.why_not import WhyNot, why_not
 from tilesat.explore.spelling import spell
 from tilesat.explore.subject import Subject, cost_text, mix_text
 from tilesat.ir import to_text
+from tilesat.ir.collector import collector_paused
 from tilesat.ir.core import functions
 from tilesat.ir.errors import TilesatError
 from tilesat.report import hot_loop
@@ -135,6 +136,7 @@ class Exploration(Answer):
         columns: dict[str, Block] = {"before": Code(self.kernel.text), "after": Code(self.code(level))}
         return Shown(Beside(columns, (57, 40) if level in ("asm", "loop") else (48, 49)))
 
+    @collector_paused()
     def steps(self, by: str = "iteration") -> Steps:
         """Saturation by "iteration", or by "group" of rules."""
         if by not in self._steps:
@@ -148,12 +150,13 @@ class Exploration(Answer):
         """The rules that lead from a value to its instruction, with the term after each."""
         return derivation(self.subject, self.subject.value(value))
 
+    @collector_paused()
     def why_not(self, value: str | None = None) -> WhyNot:
         """For a value, or for every sum that got no matrix instruction or did not fuse."""
         return why_not(self.subject, None if value is None else self.subject.value(value))
 
     def forms(self, value: str | None = None, k: int = 3) -> Forms:
-        return cheapest_forms(self.subject, self.subject.value(value), k)
+        return cheapest_forms(self.subject.unpruned, self.subject.unpruned.value(value), k)
 
     def exact(self, seconds: float = 1.5) -> Exact:
         """The optimal extraction from the same e-graph, and the default's gap to it."""
@@ -163,19 +166,14 @@ class Exploration(Answer):
         """`equal`, under these rules."""
         return compare(self.kernel, Kernel(other), self.compiled.settings)
 
-    def _register(self, value: int, number: int) -> int:
-        makers = self.subject.makers(value)
-        if not 0 <= number < len(makers):
-            raise TilesatError(f"the value has the registers 0 to {len(makers) - 1}, and not {number}")
-        return makers[number]
-
     def egraph(
         self, value: str | None = None, register: int | None = 0, classes: int = 12, bookkeeping: bool = False
     ) -> Answer:
         """The classes nearest to one register of a value, or to its logical terms if `register` is None."""
-        c = self.subject.value(value, held=False)
-        root = self._register(c, register) if register is not None and c in self.subject.held else None
-        return egraph.egraph(self.subject, c, root, classes, bookkeeping)
+        subject = self.subject if bookkeeping else self.subject.unpruned
+        c = subject.value(value, held=False)
+        root = subject.maker(c, register) if register is not None and c in subject.held else None
+        return egraph.egraph(subject, c, root, classes, bookkeeping)
 
     def lanes(self, value: str | None = None, register: int = 0, vscale: int | None = None) -> Answer:
         """The element in each lane of one of a value's instructions, and the lane of each of its elements."""
@@ -183,7 +181,7 @@ class Exploration(Answer):
         vscale = (1 if self.compiled.settings.target.has("sme") else 2) if vscale is None else vscale
         if not 1 <= vscale <= MAX_VSCALE:
             raise TilesatError(f"vscale must be from 1 to {MAX_VSCALE}, not {vscale}")
-        return lanes.lanes(self.subject, c, self._register(c, register), vscale)
+        return lanes.lanes(self.subject, c, self.subject.maker(c, register), vscale)
 
     @cached_property
     def _allocation(self) -> FunctionAllocation | None:
@@ -207,6 +205,7 @@ class Exploration(Answer):
         """Simulates the allocated kernel on numpy arrays, and keeps ZA after each op that changes it."""
         return Run(self.compiled.tiled, self.kernel.name, arguments, vscale)
 
+    @collector_paused()
     def page(
         self, value: str | None = None, k: int = 3, by: str = "iteration", pictures: bool = True
     ) -> Page:

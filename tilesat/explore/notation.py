@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from tilesat.explore.spelling import Tree, applied, head, is_all_true, is_optional_mask, letter, spell_view
 from tilesat.ir.core import Op, Value
+from tilesat.ir.types import VectorType
 from tilesat.rewrites.algebra.windows import Window
 from tilesat.rewrites.egraph import EGraph, Firing, Node
 from tilesat.rewrites.encode.function import Encoded
@@ -53,6 +54,9 @@ class Notation:
             for node in graph.classes[c]
             if node.op is Contract and node.attribute.depth
         }
+
+    def type_of(self, named: int) -> VectorType:
+        return next(value.vector for value, c in self.values.items() if c == named)
 
     def view(self, c: int) -> tuple[Window, int] | None:
         """The plainest description of a register."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from math import inf, isclose
 
 from tilesat.explore.notation import Notation
 from tilesat.explore.spelling import spell_layout
@@ -21,6 +22,7 @@ Choice = Mapping[int, Node]
 BOUNDARIES = (Phi, Last, Joined)  # where a value enters or leaves a loop or a branch
 MATRIX = (Mmla, Mopa)
 _NEGLIGIBLE = 0.2  # A machine term that is cheaper than this is no instruction.
+_MOST_TO_UNPRUNE = 2000  # nodes
 _MOST_LINES = 24
 
 
@@ -73,6 +75,14 @@ class Subject:
         """The same terms under other rules."""
         return self._of(saturated(self.optimized.encoded, self.settings._replace(rules=tuple(rules))))
 
+    @cached_property
+    def unpruned(self) -> "Subject":
+        """With the forms that a compile skips as sure losers, if that is quick and changes no cost."""
+        if not self.settings.complete or self.graph.size > _MOST_TO_UNPRUNE:
+            return self
+        other = self._of(saturated(self.optimized.encoded, self.settings._replace(complete=False)))
+        return other if isclose(other.cost or inf, self.optimized.extraction.cost) else self
+
     def history(self) -> list["Subject"]:
         """The e-graph before each iteration."""
         graphs: list[EGraph] = []
@@ -104,6 +114,12 @@ class Subject:
             return [(at.factor(VSCALE), at.constant) for at in self.window(c, value).origin]
 
         return sorted(made, key=position)
+
+    def maker(self, value: int, number: int) -> int:
+        makers = self.makers(value)
+        if not 0 <= number < len(makers):
+            raise TilesatError(f"the value has the registers 0 to {len(makers) - 1}, and not {number}")
+        return makers[number]
 
     def cone(self, roots: Iterable[int], choice: Choice, stops: Callable[[int], bool]) -> list[int]:
         """The classes that these need within one turn of a loop, each after its operands."""

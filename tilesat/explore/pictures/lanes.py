@@ -78,7 +78,7 @@ def _register(subject: Subject, c: int, role: str, vscale: int) -> Iterator[Bloc
 
 def _whole(subject: Subject, value: int, vscale: int) -> Iterator[Block]:
     """The value as a matrix, with the register and the lane of each element."""
-    type_ = next(x.vector for x, c in subject.notation.values.items() if c == value)
+    type_ = subject.notation.type_of(value)
     windows = [subject.window(c, value) for c in subject.makers(value)]
     rows, columns = (1, 1, *type_.shape(vscale))[-2:]
     if type_.rank > 2 or len(windows) < 2 or rows * columns > _MOST_CELLS:

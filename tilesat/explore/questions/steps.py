@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from tilesat.explore.display.answer import Answer
@@ -23,10 +23,14 @@ class TooLargeError(TilesatError):
     pass
 
 
+@lru_cache(maxsize=1024)
+def _attributes(rule: Rule) -> list[str]:
+    return list(attribute_variables(rule.left, rule.right))
+
+
 def _key(firing: Firing) -> tuple[object, ...]:
     """What a firing keeps from one saturation to the next, in which classes have other numbers."""
-    rule = firing.rule
-    return rule, *(firing.bindings[name] for name in attribute_variables(rule.left, rule.right))
+    return firing.rule, *map(firing.bindings.get, _attributes(firing.rule))
 
 
 @dataclass(repr=False)

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
+from itertools import product
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -12,12 +14,13 @@ from tilesat.explore.display.answer import Answer
 from tilesat.explore.display.blocks import Block, Code, Heading, Text
 from tilesat.explore.spelling import spell
 from tilesat.explore.subject import MATRIX, Subject, mix_text, width_of
-from tilesat.rewrites.definition import Phase, Rule, Unmet, require, some
+from tilesat.rewrites.algebra.windows import Window
+from tilesat.rewrites.definition import Phase, Rule, Unmet, attribute_variables, require, some
 from tilesat.rewrites.egraph import Node
 from tilesat.rewrites.rules._products import fitting
 from tilesat.rewrites.selection import select_rules
 from tilesat.rewrites.terms.language import Constructor, Term
-from tilesat.rewrites.terms.logical import Contract, Offer
+from tilesat.rewrites.terms.logical import Contract, Offer, Product
 from tilesat.rewrites.terms.machine import Mmla, Mopa
 from tilesat.targets import Target
 
@@ -66,18 +69,16 @@ class WhyNot(Answer):
 
 def _guards_reached(refusal: Refusal, target: Target) -> int:
     """How far a rule gets, by asking it again and counting its guards."""
-    reached, outer = 0, sys.getprofile()
+    reached = 0
 
     def count(frame: FrameType, event: str, _: object) -> None:
         nonlocal reached
         reached += event == "call" and frame.f_code in (require.__code__, some.__code__)
 
     sys.setprofile(count)
-    try:
-        with suppress(Unmet):
-            refusal[0].answers(refusal[1], target)
-    finally:
-        sys.setprofile(outer)
+    with suppress(Unmet):
+        refusal[0].answers(refusal[1], target)
+    sys.setprofile(None)
     return reached
 
 
@@ -85,16 +86,22 @@ def _makes(rule: Rule, ops: Iterable[Constructor]) -> bool:
     return isinstance(rule.right, Term) and rule.right.op in ops
 
 
+def _breadth(sum_: Node) -> tuple[int, int]:
+    product = sum_.attribute
+    return width_of(sum_), sum(product.left.varies + product.right.varies) if sum_.op is Contract else 0
+
+
 class _Inquiry:
     def __init__(self, subject: Subject) -> None:
         self.subject, self.target, self.names = subject, subject.settings.target, subject.notation.names
+        self._unrestrained: dict[str, Subject | None] = {}
 
     def narrowest(self, value: int) -> list[Node]:
-        """A value's sums once they have absorbed all the extensions that they can, contractions if any."""
+        """A value's sums once they have absorbed the extensions and broadcasts, contractions if any."""
         sums = self.subject.sums(value)
         sums = [node for node in sums if node.op is Contract] or sums
-        least = min(map(width_of, sums), default=0)
-        return [node for node in sums if width_of(node) == least]
+        least = min(map(_breadth, sums), default=None)
+        return [node for node in sums if _breadth(node) == least]
 
     def written(self, value: int) -> Term | None:
         term = self.subject.notation.inputs.get(value)
@@ -111,8 +118,12 @@ class _Inquiry:
 
     def nearest(self, refusals: Iterable[Refusal]) -> tuple[Rule, str] | None:
         in_order = sorted(refusals, key=lambda refusal: self.subject.settings.rules.index(refusal[0]))
-        best = max(in_order, key=lambda refusal: _guards_reached(refusal, self.target), default=None)
-        return best and (best[0], best[2])
+        if not in_order:
+            return None
+        reach = partial(_guards_reached, target=self.target)
+        with ThreadPoolExecutor(1) as apart:  # so that the caller's own profiler stays in place
+            rule, _, need = apart.submit(lambda: max(in_order, key=reach)).result()
+        return rule, need
 
     def refusals(self, *sums: Sequence[Node]) -> list[Refusal]:
         """Those that were about one of each list of sums."""
@@ -123,17 +134,19 @@ class _Inquiry:
             if all(any(x in attributes for x in refusal[1]) for attributes in wanted)
         ]
 
-    @cached_property
-    def unrestrained(self) -> Subject | None:
-        """With every rule on that the target has, if some are off."""
-        enabled = self.subject.settings.rules
-        rules = select_rules(self.target, "fast", enabled)
-        other = self.subject.under(rules) if len(rules) > len(enabled) else None
-        return other if other and other.cost is not None else None
+    def unrestrained(self, fp: str) -> Subject | None:
+        """With every rule on that the target and this mode allow, if some are off."""
+        if fp not in self._unrestrained:
+            enabled = self.subject.settings.rules
+            rules = select_rules(self.target, fp, enabled)
+            other = self.subject.under(rules) if len(rules) > len(enabled) else None
+            self._unrestrained[fp] = other if other and other.cost is not None else None
+        return self._unrestrained[fp]
 
     def switched_off(self, value: int, fusing: bool) -> tuple[Rule, str] | None:
         """A rule that is off, and that gives the value what it lacks once all are on."""
-        if (other := self.unrestrained) is None:
+        floats = self.subject.notation.type_of(value).element.is_float
+        if (other := self.unrestrained("fast" if floats else self.subject.settings.fp)) is None:
             return None
         same = other.graph.class_of[self.subject.notation.inputs[value]]
         made = [node for node in other.own(same) if node.op in MATRIX]
@@ -150,21 +163,34 @@ class _Inquiry:
                 return firing.rule, _OUTBID
         return None
 
-    def no_matrix(self, value: int) -> tuple[Rule | None, str]:
-        refusals = self.refusals(self.narrowest(value))
+    def probed(self, value: int, sums: list[Node]) -> Iterator[Refusal]:
+        """What the matrix rules say to each register of a value, whether or not their patterns matched."""
         own = [Mopa if self.target.has("sme") else Mmla]
+        windows = dict.fromkeys(self.subject.window(c, value) for c in self.subject.registers(value))
+        for rule in self.subject.settings.rules:
+            types = attribute_variables(rule.left)
+            if _makes(rule, own) and [types.get(name) for name in rule.inputs] == [Window, Product]:
+                for inputs in product(windows, (node.attribute for node in sums)):
+                    try:
+                        rule.answers(inputs, self.target)
+                        yield rule, inputs, f"terms that match {rule.left}"
+                    except Unmet as unmet:
+                        yield rule, inputs, unmet.args[0]
+
+    def no_matrix(self, value: int) -> tuple[Rule | None, str]:
+        sums = self.narrowest(value)
+        refusals = self.refusals(sums)
         offers = (node for node in self.subject.graph.owners if node.op is Offer)
         offered = any(offer.children == (value,) and offer.attribute.rows for offer in offers)
-        tried = [x for x in refusals if _makes(x[0], own)]
         # An outer product is only tried on a tile, and a tile is only asked for once it is offered.
         hints = [x for x in refusals if x[0].is_hint and x[0].needs and not offered]
+        tried = (x for x in refusals if _makes(x[0], [Contract]))
         return (
             self.outbid(value)
             or self.switched_off(value, fusing=False)
             or self.nearest(hints)
-            or self.nearest(tried)
-            or self.nearest(x for x in refusals if _makes(x[0], [Contract]))
-            or (None, "a form that the left side of a matrix rule matches")
+            or self.nearest(self.probed(value, sums) if sums[0].op is Contract else tried)
+            or (None, "a sum of products, and a matrix rule that is on")
         )
 
     def unfused(self, value: int, before: int) -> tuple[Rule | None, str]:
