@@ -70,6 +70,8 @@ def validate(original: Op, compiled: Op, rounding_differs: bool) -> Validation:
     """
     modules, found = Modules(original, compiled, rounding_differs), []
     for reference, candidate in modules.pairs():
+        if candidate is None and reference.attrs.get("sym_visibility") == "private":
+            continue  # It was inlined or passes by reference now, and its callers show what it does.
         evidence = Evidence(reference.attrs["sym_name"])
         found.append(evidence)
         if candidate is None or candidate.attrs["function_type"] != reference.attrs["function_type"]:
