@@ -95,7 +95,7 @@ def pass_by_reference(module: Op) -> None:
         for odd in _referenced(type_.inputs, type_.results):
             if name not in called or function not in bodies:
                 raise function.error(
-                    f"@{name} passes {odd}, which has no calling convention or too few registers; pass a memref"
+                    f"@{name} passes {odd}, which has no calling convention here; pass a memref"
                 )
             callees.add(name)
     for function in bodies if callees else ():

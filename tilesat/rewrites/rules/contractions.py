@@ -4,6 +4,7 @@ from tilesat.rewrites.algebra.limits import Limits
 from tilesat.rewrites.algebra.windows import Indexing
 from tilesat.rewrites.definition import Answer, Rounding, Rule, require, rule, some
 from tilesat.rewrites.rules._products import SIDES, Side, shared_out
+from tilesat.rewrites.rules.reindexing import require_rank
 from tilesat.rewrites.terms.language import Term, variables
 from tilesat.rewrites.terms.logical import (
     ALL,
@@ -60,6 +61,19 @@ def _absorb_negation(side: Side) -> Rule:
     return absorb
 
 
+def _absorb_integer_negation(side: Side) -> Rule:
+    before, after = side.contract(c, Binary(o, Splat(z), x), y, acc, p, q), side.contract(d, x, y, acc, p, q)
+
+    @rule(before >> after, name=f"absorb-{side.name}-integer-negation", replaces=True)
+    def absorb(c: Product, o: Operation, z: Scalar) -> Answer:
+        """Adding the product of a negated integer is subtracting the product, as both wrap alike."""
+        require(o.name == "arith.subi" and z.value == 0, "a negation")
+        require(side.factor(c).element == c.element, "a negation in the sum's own type")
+        return dict(d=c._replace(subtracts=not c.subtracts))
+
+    return absorb
+
+
 def _absorb_broadcast(side: Side) -> Rule:
     before = side.contract(c, Reindex(r, x), y, acc, Box(p), Box(q))
     after = side.contract(d, Reindex(r, x), y, acc, Box(s), Box(t))
@@ -68,6 +82,7 @@ def _absorb_broadcast(side: Side) -> Rule:
     def absorb(c: Product, r: Indexing, p: Limits, q: Limits) -> Answer:
         """A broadcast operand does not vary along the new dimension, and a limit can mask either operand."""
         factor = side.factor(c)
+        require_rank(len(r.steps), len(c.shape) + 1)
         varies = tuple(old and any(step) for old, step in zip(factor.varies, r.steps, strict=False))
         require(varies != factor.varies, "a broadcast")
         d = side.replaced(c, factor._replace(varies=varies))
@@ -78,7 +93,9 @@ def _absorb_broadcast(side: Side) -> Rule:
 
 
 ABSORBING = [
-    make(side) for make in (_absorb_extension, _absorb_negation, _absorb_broadcast) for side in SIDES
+    make(side)
+    for make in (_absorb_extension, _absorb_negation, _absorb_integer_negation, _absorb_broadcast)
+    for side in SIDES
 ]
 
 
@@ -134,17 +151,40 @@ def _added_to(c: Product, o: Operation, z: Scalar) -> Answer:
     return dict(d=c._replace(subtracts=c.subtracts != (o.name == "arith.subi")))
 
 
-@rule(Binary(o, x, Contract(c, a, b, Splat(z), p, q)) >> Contract(d, a, b, x, p, q))
+_ADDED_TO = Binary(o, x, Contract(c, a, b, Splat(z), p, q)) >> Contract(d, a, b, x, p, q)
+_ADDED = Binary(o, Contract(c, a, b, Splat(z), p, q), x) >> Contract(d, a, b, x, p, q)
+
+
+@rule(_ADDED_TO)
 def accumulate_in_place(c: Product, o: Operation, z: Scalar) -> Answer:
     """An integer sum can start from what it is added to or subtracted from."""
     return _added_to(c, o, z)
 
 
-@rule(Binary(o, Contract(c, a, b, Splat(z), p, q), x) >> Contract(d, a, b, x, p, q))
+@rule(_ADDED)
 def accumulate_in_place_left(c: Product, o: Operation, z: Scalar) -> Answer:
     """An integer sum can start from what is added to it."""
     require(o.name == "arith.addi", "an addition")
     return _added_to(c, o, z)
+
+
+def _floats_added_to(c: Product, o: Operation, z: Scalar) -> Answer:
+    require(o.name in ("arith.addf", "arith.subf"), "a float sum")
+    require(z.value in (0, 1 << z.element.bits - 1), "a sum that starts at zero")
+    return dict(d=c._replace(subtracts=c.subtracts != (o.name == "arith.subf")))
+
+
+@rule(_ADDED_TO, rounding="fast")
+def accumulate_floats_in_place(c: Product, o: Operation, z: Scalar) -> Answer:
+    """A float sum can start from what it is added to or subtracted from, but for rounding."""
+    return _floats_added_to(c, o, z)
+
+
+@rule(_ADDED, rounding="fast")
+def accumulate_floats_in_place_left(c: Product, o: Operation, z: Scalar) -> Answer:
+    """A float sum can start from what is added to it, but for rounding."""
+    require(o.name == "arith.addf", "an addition")
+    return _floats_added_to(c, o, z)
 
 
 def _fused(o: Operation, n: Operation) -> Answer:

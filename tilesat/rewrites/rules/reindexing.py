@@ -1,11 +1,17 @@
 """Transposes, broadcasts and slices compose, and sink towards what they reindex."""
 
+from tilesat.ir.types import INDEX
 from tilesat.rewrites.algebra.windows import Indexing
 from tilesat.rewrites.definition import Answer, require, rule
 from tilesat.rewrites.terms.language import variables
 from tilesat.rewrites.terms.logical import Binary, Operation, Reindex, Splat, Unary
 
 o, r, s, t, x, y, z = variables("o r s t x y z")
+
+
+def require_rank(taken: int, given: int) -> None:
+    """A splat has every rank, so its class may hold maps that take another."""
+    require(taken == given, "a map of this rank")
 
 
 @rule(Reindex(r, x) >> x, replaces=True)
@@ -17,7 +23,7 @@ def reindex_identity(r: Indexing) -> None:
 @rule(Reindex(r, Reindex(s, x)) >> Reindex(t, x), replaces=True)
 def reindex_twice(r: Indexing, s: Indexing) -> Answer:
     """Affine maps compose."""
-    require(len(r.offset) == len(s.steps), "ranks that fit, which in a splat's class they need not")
+    require_rank(len(s.steps), len(r.offset))
     return dict(t=r.then(s))
 
 
@@ -35,4 +41,4 @@ def reindex_unary(o: Operation) -> None:
 @rule(Reindex(r, Binary(o, x, y)) >> Binary(o, Reindex(r, x), Reindex(r, y)), replaces=True)
 def reindex_binary(o: Operation) -> None:
     """An elementwise op commutes with reindexing, which brings a zero point next to its sum."""
-    require(o.name in ("arith.subi", "arith.addi") and o.result.bits <= 32, "an integer sum or difference")
+    require(o.name in ("arith.subi", "arith.addi") and o.result != INDEX, "an integer sum or difference")

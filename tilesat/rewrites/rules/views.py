@@ -6,6 +6,7 @@ from tilesat.rewrites.algebra.limits import NOWHERE, Limit, Limits, undecided
 from tilesat.rewrites.algebra.routes import splits
 from tilesat.rewrites.algebra.windows import Indexing, Step, Window, unit
 from tilesat.rewrites.definition import Answer, Answers, require, rule
+from tilesat.rewrites.rules.reindexing import require_rank
 from tilesat.rewrites.terms.language import variables
 from tilesat.rewrites.terms.logical import (
     Binary,
@@ -37,6 +38,7 @@ def _elementwise(v: Window, o: Operation) -> Answer:
 @rule(View(v, Reindex(r, x)) >> View(w, x))
 def view_reindexed(v: Window, r: Indexing) -> Answer:
     """An affine map takes a window's origin and steps to those of another window."""
+    require_rank(len(r.steps), len(v.origin))
     return dict(w=r.window(v))
 
 
@@ -86,6 +88,7 @@ def view_select(v: Window) -> Answer:
 
 
 def _before(seam: Seam, window: Window) -> Limits:
+    require(seam.dim < len(window.origin), "a seam in one of the window's dimensions")
     return Limits((Limit(unit(len(window.origin), seam.dim), seam.at),))
 
 

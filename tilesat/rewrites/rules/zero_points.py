@@ -4,6 +4,7 @@ from tilesat.ir.types import I8
 from tilesat.rewrites.algebra.windows import Indexing
 from tilesat.rewrites.definition import Answer, Rule, require, rule
 from tilesat.rewrites.rules._products import SIDES, Side
+from tilesat.rewrites.rules.reindexing import require_rank
 from tilesat.rewrites.terms.language import Term, variables
 from tilesat.rewrites.terms.logical import (
     Binary,
@@ -74,6 +75,7 @@ def _per_channel(side: Side) -> Rule:
     @rule(before >> _expanded(side, Reindex(s, z)), name=f"{side.name}-channel-zero-point", replaces=True)
     def expand(c: Product, o: Operation, e: Operation, r: Indexing) -> Answer:
         """Wrapping multiplication distributes, and a zero point that does not vary with `k` factors out."""
+        require_rank(len(r.steps), len(c.shape) + 1)
         require(not any(r.steps[-1]), "a zero point that does not vary with k")
         picks = [dim if varies else None for dim, varies in enumerate(side.factor(c).varies)]
         return dict(_scaled(side, c, o, e), s=Indexing.picking(len(picks), [*picks, None]).then(r))
