@@ -76,7 +76,11 @@ def module_of(source: Source) -> Op:
     if isinstance(source, Op):
         return source
     if isinstance(source, str):
-        return parse(source)
+        if source.endswith(".mlir") and len(source.splitlines()) == 1:
+            raise TilesatError(f"a string is read as MLIR text; for a file, pass Path({source!r})")
+        return parse(source.removeprefix("\ufeff"))
+    if not isinstance(source, os.PathLike):
+        raise TilesatError(f"the source must be text, a Path or a module, not {type(source).__name__}")
     return parse(read_source(os.fspath(source)), os.fspath(source))
 
 

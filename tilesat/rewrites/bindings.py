@@ -2,9 +2,12 @@
 
 import importlib.machinery
 import importlib.util
+import os
 import sys
 from functools import cache
 from typing import Any
+
+from tilesat.ir.errors import TilesatError
 
 _NAME = "egglog.bindings"
 
@@ -20,3 +23,17 @@ def bindings() -> Any:
         spec.loader.exec_module(module)
         sys.modules[_NAME] = module  # A later `import egglog` must not load it again.
     return sys.modules[_NAME]
+
+
+@cache
+def _first_user() -> int:
+    return os.getpid()
+
+
+def refuse_after_fork() -> None:
+    """egglog 13 would wait for ever for its threads, which a fork leaves behind."""
+    if _first_user() != os.getpid():
+        from importlib.metadata import version
+
+        if version("egglog").startswith("13."):
+            raise TilesatError("egglog 13 cannot run after a fork; start processes by the 'spawn' method")

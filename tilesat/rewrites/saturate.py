@@ -9,7 +9,7 @@ from threading import get_ident
 from typing import IO, Any, NamedTuple
 
 from tilesat.ir.errors import TilesatError
-from tilesat.rewrites.bindings import bindings
+from tilesat.rewrites.bindings import bindings, refuse_after_fork
 from tilesat.rewrites.definition import MOST_OUTPUTS, Phase, Rule, Unmet
 from tilesat.rewrites.egraph import EGraph, Firing, Iteration, Node
 from tilesat.rewrites.program import log_of, logged, program_of
@@ -198,6 +198,7 @@ def saturate(
 
     `history` is filled with the e-graph as it was before each iteration.
     """
+    refuse_after_fork()
     rules, terms = tuple(rules), _numbered(roots)
     others = {term.op for term in terms}.difference(LOGICAL)  # A function's terms have none.
     try:

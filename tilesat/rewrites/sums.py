@@ -47,6 +47,17 @@ def dims_of(value: Value) -> tuple[Dim, ...]:
     return value.type.dims if isinstance(value.type, VectorType) else ()
 
 
+def is_zero(value: Value) -> bool:
+    op = value.op
+    return op is not None and op.name == "arith.constant" and not any(op.attrs["value"].bits)
+
+
+def negated(op: Op) -> Value | None:
+    """What the op negates, if that is what it does."""
+    is_negation = op.name == "arith.negf" or (op.name == "arith.subi" and is_zero(op.operands[0]))
+    return op.operands[-1] if is_negation else None
+
+
 def masked_op(op: Op) -> Op:
     """The op that a `vector.mask` holds, or else the op itself."""
     return op.body.ops[0] if op.name == "vector.mask" else op

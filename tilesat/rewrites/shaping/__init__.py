@@ -10,9 +10,10 @@ from tilesat.rewrites.shaping.linalg import tile_linalg
 from tilesat.rewrites.shaping.overlap import Overlap, guard
 from tilesat.rewrites.shaping.packing import pack_operands
 from tilesat.rewrites.shaping.peeling import peel_reductions
-from tilesat.rewrites.shaping.raising import raise_outer_products
+from tilesat.rewrites.shaping.raising import continue_sums, raise_outer_products
 from tilesat.rewrites.shaping.relaxing import relax_masks
 from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.rewrites.shaping.sinking import sink_masks
 from tilesat.rewrites.shaping.structuring import structured
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
 from tilesat.rewrites.shaping.zero_points import sink_zero_points
@@ -28,6 +29,7 @@ def _apply(function: Op, *transforms: Callable[[], bool]) -> None:
 def _move_memory(function: Op, overlap: Overlap, scratch: Scratch, target: Target) -> None:
     """The transforms that depend on which memrefs overlap."""
     clean_up(function)
+    _apply(function, lambda: continue_sums(function))
     while hoist_accumulators(function, overlap):
         clean_up(function)
     _apply(function, lambda: relax_masks(function), lambda: pack_operands(function, overlap, scratch, target))
@@ -46,6 +48,7 @@ def shape_loops(function: Op, target: Target, fp: str) -> Op:
     _apply(
         shaped,
         lambda: raise_outer_products(shaped, fp),
+        lambda: sink_masks(shaped),
         lambda: sink_zero_points(shaped),
         lambda: separate_interior(shaped),
         lambda: tile_linalg(shaped, scratch, target, fp),

@@ -1,9 +1,12 @@
-"""An added product of two broadcasts is an outer product: it becomes a reduction of depth one."""
+"""Products that are added to a value afterwards become sums that start from it, which can fuse."""
+
+from collections import Counter
 
 from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.editing import rewrite
-from tilesat.ir.types import Dim, VectorType
+from tilesat.ir.types import Dim, VectorType, element_of
+from tilesat.rewrites.sums import is_zero, sum_of
 
 _VIEWS = ("vector.transpose", "vector.shape_cast", "vector.extract")
 _PRODUCTS = {"arith.addi": "arith.muli", "arith.addf": "arith.mulf"}
@@ -19,6 +22,7 @@ def _is_broadcast(value: Value) -> bool:
 
 
 def _raised(code: Code, added: Value, acc: Value, name: str) -> Value | None:
+    """A product of two broadcasts is an outer product, which is a reduction of depth one."""
     views, product = list[Op](), added.op
     while product is not None and product.name in _VIEWS:
         views.insert(0, product)
@@ -48,3 +52,31 @@ def raise_outer_products(function: Op, fp: str) -> bool:
         return [total] if total else None
 
     return rewrite(function, raise_)
+
+
+def _continued(code: Code, added: Value, acc: Value, subtracts: bool) -> Value | None:
+    """A sum of integer products from zero, started from `acc` instead."""
+    op = added.op
+    sum_ = sum_of(op) if op else None
+    if op is None or sum_ is None or sum_.mask or sum_.kind != "add" or len(sum_.factors) != 2:
+        return None
+    left, right = sum_.factors
+    if (sum_.acc and not is_zero(sum_.acc)) or (subtracts and element_of(left.type) != element_of(acc.type)):
+        return None
+    left = code.arith("subi", code.constant(0, left.type), left) if subtracts else left
+    return code.value(op.name, [left, right, acc], acc.type, **op.attrs)
+
+
+def continue_sums(function: Op) -> bool:
+    uses = Counter(value for op in function.walk() for value in op.operands)
+
+    def continue_(op: Op, code: Code) -> list[Value] | None:
+        if op.name not in ("arith.addi", "arith.subi"):
+            return None
+        subtracts = op.name == "arith.subi"
+        for acc, added in [op.operands] if subtracts else [op.operands, op.operands[::-1]]:
+            if uses[added] == 1 and (total := _continued(code, added, acc, subtracts)):
+                return [total]
+        return None
+
+    return rewrite(function, continue_)

@@ -10,7 +10,7 @@ from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim, element_of
 from tilesat.rewrites.shaping.loops import bounds_of, copy_loop, is_reduction
 from tilesat.rewrites.shaping.machine import DOT, MATRIX, instruction_depth
-from tilesat.rewrites.sums import dims_of, sum_of
+from tilesat.rewrites.sums import dims_of, negated, sum_of
 from tilesat.targets import Target
 
 _MOST_OPS = 200
@@ -20,8 +20,8 @@ _REARRANGEMENTS = tuple(f"vector.{name}" for name in ("transpose", "broadcast", 
 def _narrowest(factor: Value) -> Cast:
     """How a factor was first extended, and from what. A contraction itself extends by sign."""
     name, element = "arith.extsi", element_of(factor.type)
-    while (op := factor.op) is not None and op.name in EXTENSIONS + _REARRANGEMENTS:
-        factor = op.operands[0]
+    while (op := factor.op) is not None and (op.name in EXTENSIONS + _REARRANGEMENTS or negated(op)):
+        factor = negated(op) or op.operands[0]
         if op.name in EXTENSIONS:
             name, element = op.name, element_of(factor.type)
     return Cast(name, element)
