@@ -34,6 +34,7 @@ def _by_lane(e: Evaluator, instruction: Instruction, *operands: Term) -> Array:
     mnemonic, type_, lane = instruction
     a, b, acc = map(e.value, operands, (None, None, type_))
     lanes = type_.dims[0].size
+    expect(type_.scalable and lanes * type_.element.bits == 128, "a whole scalable accumulator")
     expect(a.shape == b.shape and a.nbytes == acc.nbytes and 0 <= lane < lanes, "whole registers and a lane")
     b = b.reshape(-1, lanes, len(b) // len(acc))[:, [lane] * lanes].ravel()
     if mnemonic == "fmla":

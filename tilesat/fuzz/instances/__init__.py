@@ -11,7 +11,7 @@ from traceback import walk_tb
 from typing import Any
 
 from tilesat.fuzz.instances import attributes as draw
-from tilesat.fuzz.instances.choices import Choices, Logical, Misfit, Sort, Tape, fit
+from tilesat.fuzz.instances.choices import OWN, Choices, Logical, Misfit, Sort, Tape, fit
 from tilesat.fuzz.instances.constructors import DRAWINGS, rank_of
 from tilesat.fuzz.instances.instructions import register_sort
 from tilesat.ir.errors import TilesatError
@@ -19,7 +19,7 @@ from tilesat.ir.linear import ZERO
 from tilesat.ir.types import I1, I8, Dim, MemRefType, Strided, VectorType
 from tilesat.rewrites.algebra.access import Access, Address
 from tilesat.rewrites.algebra.windows import full_lanes
-from tilesat.rewrites.definition import UNPRUNED, Rule, Unmet
+from tilesat.rewrites.definition import UNPRUNED, Rule, Unmet, attribute_variables
 from tilesat.rewrites.terms.language import Term, Var, subpatterns
 from tilesat.rewrites.terms.logical import ALL, AND, Binary, Box, Offer, Operation, Read, Scalar, Splat, View
 from tilesat.rewrites.terms.machine import Store
@@ -28,7 +28,7 @@ from tilesat.targets import TARGETS, Target
 _FIRES, _MISFIT = "fires", "misfit"
 _Niche = tuple[str, str]  # an element type, and how far the draw got
 _MOST_DRAWS, _DRAWS_AFTER_FIRING = 60_000, 1_500
-_CHANGES = (1.0, 0.5, 0.25, 0.1, 0.05)
+_CHANGES = (0.4, 0.15, 0.05)
 
 
 @dataclass
@@ -155,7 +155,7 @@ class Search:
                 (niche,) = random.choices(
                     list(tapes), [(1 + 9 * (x[1] == _FIRES)) / counts[x] for x in tapes]
                 )
-                tape = _varied(random, random.choice(tapes[niche]), random.choice(_CHANGES[2:]))
+                tape = _varied(random, random.choice(tapes[niche]), random.choice(_CHANGES))
                 if niche[1] == _FIRES and random.random() < 0.4:
                     tape.pop(("", "element"), None)
             filler, sort, outcome = self._attempt(random, tape)
@@ -217,12 +217,17 @@ class Search:
         )
 
     def instance(self, random: Random) -> Instance:
-        """As far from a member of the corpus as the guard allows."""
-        while True:
+        """A fresh draw if the rule fires on it, or else one as far from the corpus as the guard allows."""
+        if found := self.replay({}, random):
+            return found
+        while not found:
             parent = random.choice(random.choice(self.corpus))
-            for share in (*_CHANGES, 0):
-                if found := self.replay(_varied(random, parent, share), random):
-                    return found
+            nearer = (self.replay(_varied(random, parent, share), random) for share in (*_CHANGES, 0))
+            found = next(filter(None, nearer), None)
+        for name in attribute_variables(self.rule.left):
+            anew = {key: OWN + random.randrange(OWN) for key in found.tape if key[0] == name}
+            found = self.replay(found.tape | anew, random) or found
+        return found
 
 
 def _varied(random: Random, tape: Tape, share: float) -> Tape:

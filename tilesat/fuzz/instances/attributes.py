@@ -75,7 +75,7 @@ def form(c: Choices, label: str, side: int = 4) -> Linear:
     span = Dim(
         c.pick("span", (side, side, side, 2, 4, 3, 16)), c.target.scalable and not c.chance("fixed span", 4)
     )
-    counter = Counter(span, hazard=_OVERWRITING if "origin" in label and c.chance("overwrites", 4) else None)
+    counter = Counter(span, hazard=_OVERWRITING if "origin" in label and c.chance("overwrites", 3) else None)
     clamped = Clamped(Linear.of(value), Linear.extent(span) - 1, value.serial)
     symbol = {"value": value, "counter": counter, "clamped": clamped}[kind]
     return at + Linear.of(symbol, c.pick(f"{label} factor", (1, 1, 1, 1, 2, 4, -1)))  # type: ignore[arg-type]
@@ -113,6 +113,8 @@ def tile(c: Choices, rank: int, side: int, group: int = 0) -> Layout:
         down, across = c.pick("upright", ((rank - 2, rank - 1), (rank - 1, rank - 2)))
     inner = rank - 1
     rows, columns = (unit(rank, d, 1 << group if d == inner else 1) for d in (down, across))
+    repeats = c.pick("repeated", ("", "", "", "", "", "", "rows", "columns"))
+    rows, columns = times(rows, repeats != "rows"), times(columns, repeats != "columns")
     return Layout(run(unit(rank, inner), 1 << group) + run(columns, side), times(columns, side), rows)
 
 
@@ -136,9 +138,10 @@ def _bound(c: Choices, label: str) -> Linear:
 
 def limits(c: Choices, rank: int, within: tuple[Dim, ...] | None = None) -> Limits:
     found: list[Limit] = []
-    for n in range(c.pick("limits", (0, 1, 1, 2, 0, 1, 3))):
+    for n in range(c.pick("limits", (0, 1, 1, 2, 0, 1, 2, 3))):
         kind = c.pick(
-            f"limit{n}", ("below", "below", "below", "below", "above", "slice", "wild", "flag", "none")
+            f"limit{n}",
+            ("below", "below", "below", "below", "above", "slice", "wild", "wild", "flag", "none"),
         )
         along = c.pick(f"limit{n} dim", range(rank)) if rank else 0
         if kind == "slice":

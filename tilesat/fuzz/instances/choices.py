@@ -11,6 +11,7 @@ from tilesat.targets import Target
 
 T = TypeVar("T")
 Tape = dict[tuple[str, str], int]  # by scope and label. The scope "" is shared.
+OWN = 1 << 16  # A choice from here up never follows the shared one.
 
 
 class Misfit(Exception):
@@ -53,7 +54,9 @@ class Choices:
     def pick(self, label: str, options: Sequence[T]) -> T:
         number = self._number((self.scope, label))
         if self.scope:
-            number = self._number(("", label)) if number % 8 < self.agreement else number // 8
+            number = (
+                self._number(("", label)) if number < OWN and number % 8 < self.agreement else number // 8
+            )
         self.picked.append((self.scope, label, number % len(options)))
         return options[number % len(options)]
 

@@ -93,7 +93,7 @@ def _product(c: Choices, s: Logical) -> Product:
     factors = []
     for side in ("left", "right"):
         varies = [(dim == own) == (side == "left") or dim < s.rank - 2 for dim in range(s.rank)]
-        if c.chance("any maps", 3):
+        if c.chance("any maps"):
             varies = [not c.chance(f"{side} ignores {dim}", 3) for dim in range(s.rank)]
         narrow = c.pick(f"{side} factor", sources) if c.chance("mixed", 4) else source
         factors.append(
