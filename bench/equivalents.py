@@ -40,6 +40,7 @@ _EQUIVALENT = {
         ("store-group-.", "no slice loop.*"),
         ("(load|store)-packed-.*", "leave to use a slice's element.*"),
         ("store-tile", "no enclosing slice loop"),
+        ("interleave-.*", "neighbouring lanes that.*"),
     ],
     "the guard avoids a fault of QEMU's: the equation holds on Arm's machines": [
         ("load-(packed-)?(rows|columns)", "rows", "unmasked columns"),
@@ -77,10 +78,15 @@ _EQUIVALENT = {
         ("right-.*zero-point", r"d\.right"),
     ],
     "padding is exact and masked off, however deep": [("pad.*", r"d\.depth", "fast")],
+    "the two operands are the same": [("interleave-repeats", r"Shuffle\.xy")],
+    "the masks do not vary along the depth": [("fmopa-2way.*", r"[mn]\.origin")],
     "the other factor is still zero": [("depth-mask-to-zeros", "y", "z")],
     "the term does not use that field": [("zip-(pair|four)", "g"), ("store-tile", r"f\.padding")],
 }
 _MISSED = {
+    "it fails only for shifts and divisions, whose drawn operands leave the left side undefined": [
+        ("extend-before-arithmetic", "an integer product or difference"),
+    ],
     "it fails only in a splat's class, whose terms have several ranks; drawn terms have one": [
         (".*", "a map of this rank", "a seam in one of the window's dimensions"),
     ],

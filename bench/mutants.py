@@ -41,9 +41,9 @@ def first_fault(setup, needs=frozenset()):
     """The number of the first default program that fails. Those without `needs` cannot."""
     for task in tasks(_DEFAULT):
         program = program_of(_DEFAULT, task)
-        if needs <= TARGETS[program.target].features:
-            if (graph_fault if task.level == 2 else program_fault)(program, setup):
-                return task.subject
+        fault_of = graph_fault if task.level == 2 else program_fault
+        if needs <= TARGETS[program.target].features and fault_of(program, setup):
+            return task.subject
     return None
 
 
