@@ -60,6 +60,7 @@ def judge_rule(name):
     if RULES[name].is_hint:
         return []  # It has no value, so no slip in it can make a result wrong.
     verdicts, examples = [], examples_of(Search(RULES[name], 0), EXAMPLES, 0)
+    assert not any(counterexamples(examples)), f"{name} itself fails"
     for mutant in mutants_of(RULES[name], [example.instance for example in examples]):
         why = why_equivalent(name, mutant.site)
         if _fails_level_1(mutant, examples):

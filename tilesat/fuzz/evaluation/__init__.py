@@ -45,6 +45,7 @@ def _settled(stores: Stores) -> Stores:
     return Stores(addresses[order][fresh], values[order][fresh])
 
 
+@np.errstate(all="ignore")
 def difference(
     left: Any, right: Any, tolerance: float | None = None, where: Where | None = None
 ) -> str | None:
@@ -64,11 +65,10 @@ def difference(
         return f"it has {got.shape} lanes of {got.dtype}, but should have {want.shape} of {want.dtype}"
     wrong = bits_of(want) != bits_of(got)
     if is_float(want.dtype) and wrong.any():
-        with np.errstate(all="ignore"):
-            first, second = want.astype(float), got.astype(float)
-            wrong &= ~(np.isnan(first) & np.isnan(second))
-            if tolerance is not None:
-                wrong &= ~(abs(first - second) <= tolerance)
+        first, second = want.astype(float), got.astype(float)
+        wrong &= ~(np.isnan(first) & np.isnan(second))
+        if tolerance is not None:
+            wrong &= ~(abs(first - second) <= tolerance)
     if not wrong.any():
         return None
     lane = tuple(np.argwhere(wrong)[0].tolist())

@@ -76,6 +76,7 @@ def slice_of_offer(v: Window, o: Layout) -> Answer:
     require(v.is_static and v.steps, "a register at a static index")
     columns = (*o.bits, o.segment)[0]
     across = some(columns if v.steps[0] == rows else rows, "a tile with columns")
+    require(any(across), "slices that differ")
     at = v.origin[leading(across)].constant % v.lanes.size
     return _as_slice(v, across, Linear(at), v.lanes.size)
 
