@@ -108,7 +108,7 @@ def test_it_validates_and_reaches_an_object(name):
     ],
 )
 def test_a_signature_that_llvm_aborts_on_is_refused_by_name(text):
-    with pytest.raises(TilesatError, match="too few registers; pass a memref"):
+    with pytest.raises(TilesatError, match="no calling convention.*pass a memref"):
         tilesat.compile(text, "sve")
 
 
@@ -127,3 +127,19 @@ def test_validation_does_not_try_rows_that_overlap_each_other():
       return
     }"""
     assert "validated" in str(tilesat.compile(text, "neon").validation)
+
+
+def test_no_lane_is_loaded_by_neon_in_streaming_mode():
+    text = """func.func @f(%a: memref<?x?xi16>, %n: index, %start: vector<3xi16>) -> vector<3xi16>
+        attributes {arm_locally_streaming} {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %product = scf.for %i = %c0 to %n step %c1 iter_args(%acc = %start) -> vector<3xi16> {
+        %rows = vector.load %a[%i, %c0] : memref<?x?xi16>, vector<6x3xi16>
+        %next = vector.multi_reduction <mul>, %rows, %acc [0] : vector<6x3xi16> to vector<3xi16>
+        scf.yield %next : vector<3xi16>
+      }
+      return %product : vector<3xi16>
+    }"""
+    assembly = tilesat.compile(text, "sme", triple="aarch64-linux-gnu").emit("asm")
+    assert "smstart" in assembly and "{ v" not in assembly

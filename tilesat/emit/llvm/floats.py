@@ -8,7 +8,6 @@ from tilesat.emit.llvm.integers import conversion, instruction, intrinsic
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.emit.llvm.za import call_library
-from tilesat.emit.modes import is_streaming
 from tilesat.ir.core import Op
 from tilesat.ir.types import (
     BF16,
@@ -76,8 +75,7 @@ def is_fixed_bfloats(type_: Type) -> bool:
 
 def lacks_bfloats(w: Writer, type_: Type) -> bool:
     """Without Neon, LLVM aborts on some loads and roundings of fixed bf16 vectors."""
-    streaming = is_streaming(w.function) or "arm_streaming_compatible" in w.function.attrs
-    return streaming and is_fixed_bfloats(type_)
+    return w.lacks_neon and is_fixed_bfloats(type_)
 
 
 def _from_single(w: Writer, single: str, type_: Type) -> str:

@@ -5,7 +5,7 @@ from tilesat.emit.llvm.integers import conversion
 from tilesat.emit.llvm.syntax import spell
 from tilesat.emit.llvm.writer import Translator, Writer
 from tilesat.ir.core import OPERAND_NAMES, Op, Value
-from tilesat.ir.types import F16, Type, with_element
+from tilesat.ir.types import F16, Type, VectorType, with_element
 
 _FAMILIES = {"arm_sme.intr.": "sme", "arm_sve.intr.": "sve", "arm_neon.intr.": "neon"}
 # Where an attribute stands among the intrinsic's arguments.
@@ -96,8 +96,11 @@ def _getelementptr(w: Writer, op: Op) -> str:
 def _access(w: Writer, op: Op) -> str | None:
     where = f"{w.typed(op.operands[-1])}, align {op.attrs.get('alignment', 1)}"
     if op.results:
-        moved = (_maskable if lacks_bfloats(w, op.result.type) else spell)(op.result.type)
-        return _recast(w, w.let(f"load {moved}, {where}"), moved, spell(op.result.type))
+        type_ = op.result.type
+        moved = (_maskable if lacks_bfloats(w, type_) else spell)(type_)
+        loaded = _recast(w, w.let(f"load {moved}, {where}"), moved, spell(type_))
+        short = isinstance(type_, VectorType) and type_.dims[-1].size * type_.element.bits <= 64
+        return w.for_lanes(op.result.vector, type_, loaded) if short else loaded
     w.do(f"store {w.typed(op.operands[0])}, {where}")
     return None
 

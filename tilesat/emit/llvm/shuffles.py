@@ -89,6 +89,7 @@ def _insert(w: Writer, op: Op) -> str:
             (lanes := Lanes(w, row, "lanes", old)).set(lane, name)
             part, name = spell(row), lanes.whole()
         else:
+            name = w.for_lanes(row, row.element, name)
             part, name = spell(row), w.let(f"insertelement {spell(row)} {old}, {part} {name}, i64 {lane}")
     return w.let(f"insertvalue {spell(vector)} {whole}, {part} {name}, {rows}") if rows else name
 

@@ -32,6 +32,7 @@ def _splat(w: Writer, type_: VectorType, scalar: str) -> str:
         with w.repeat(lane_count(w, type_)) as lane:
             lanes.set(lane, scalar)
         return lanes.whole()
+    scalar = w.for_lanes(type_, type_.element, scalar)
     first = w.let(f"insertelement {spell(type_)} poison, {spell(type_.element)} {scalar}, i64 0")
     return w.let(
         f"shufflevector {spell(type_)} {first}, {spell(type_)} poison, {spell(type_.of(I32))} zeroinitializer"

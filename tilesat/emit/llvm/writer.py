@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from tilesat.emit.llvm.syntax import literal, parts_of, quoted, spell
+from tilesat.emit.modes import is_streaming
 from tilesat.ir.attributes import Constant
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.errors import TilesatError
 from tilesat.ir.linear import Linear
 from tilesat.ir.numbers import to_bits
-from tilesat.ir.types import MemRefType, Type, element_of
+from tilesat.ir.types import MemRefType, Type, VectorType, element_of
 from tilesat.targets import Target
 
 _LONGEST_BLOCK = 600  # LLVM takes quadratic time over a basic block.
@@ -131,6 +132,14 @@ class Writer:
         if value.op is not None and value.op.name == "vector.vscale":
             return self.vscale()  # Beside its user, it folds into CNTW or ADDVL.
         return self._bound[value][0]
+
+    @property
+    def lacks_neon(self) -> bool:
+        return is_streaming(self.function) or "arm_streaming_compatible" in self.function.attrs
+
+    def for_lanes(self, vector: VectorType, type_: Type, name: str) -> str:
+        """A value on its way into lanes of a vector. LLVM would fold a load into Neon's LD1 in any mode."""
+        return self.let(f"freeze {spell(type_)} {name}") if self.lacks_neon and not vector.scalable else name
 
     def typed(self, value: Value) -> str:
         return f"{spell(value.type)} {self.name(value)}"
