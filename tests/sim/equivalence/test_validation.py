@@ -185,6 +185,25 @@ def test_a_tolerance_is_stated_and_hides_no_real_fault():
         compare(inexact, "<0.1>", "<0.101>", rounding_differs=True)
 
 
+def test_rounding_that_a_truncation_magnifies_is_no_fault():
+    source = function(
+        "(%x: vector<64xf32>, %y: vector<64xf32>) -> vector<64xi32>",
+        """%tenth = arith.constant dense<0.1> : vector<64xf32>
+        %ten = arith.constant dense<10.0> : vector<64xf32>
+        %w = arith.mulf %x, %tenth : vector<64xf32>
+        %z = arith.mulf %y, %tenth : vector<64xf32>
+        %p = arith.addf %w, %y : vector<64xf32> %q = arith.addf %p, %z : vector<64xf32>
+        %r = arith.mulf %q, %ten : vector<64xf32>
+        %i = arith.fptosi %r : vector<64xf32> to vector<64xi32>
+        return %i : vector<64xi32>""",
+    )
+    with pytest.raises(MiscompileError):
+        compare(source, *REGROUPED)
+    assert compare(source, *REGROUPED, rounding_differs=True).validated
+    with pytest.raises(MiscompileError):
+        compare(source, "<10.0>", "<10.5>", rounding_differs=True)
+
+
 def test_nans_are_equal_but_signed_zeros_are_not():
     source = function("() -> f32", "%x = arith.constant 0x7FC00000 : f32\nreturn %x : f32")
     assert compare(source, "0x7FC00000", "0xFFC00001").validated

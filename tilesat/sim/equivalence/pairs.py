@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from tilesat.sim.equivalence.cases import Case, argument_name
 from tilesat.sim.equivalence.inputs import make_case
 from tilesat.sim.equivalence.outcomes import Comparison
 from tilesat.sim.equivalence.rounding import Rounding
+from tilesat.sim.equivalence.shaking import settled, shaken
 from tilesat.sim.equivalence.sizing import choose_sizes
 from tilesat.sim.equivalence.trials import Trial
 from tilesat.sim.errors import LimitError, PoisonError, SimulationError, UndefinedError
@@ -20,7 +22,10 @@ from tilesat.sim.state import Limits
 
 _USUAL_WORK = 4_000  # a trial that would take more steps is made smaller, where its sizes are free
 _MOST_WORK = 300_000
+_SHAKES = 16
 _LIMITS = Limits(steps=2_000_000)
+
+Seen = list[tuple[str, int | None, Any]]
 
 
 class Result(NamedTuple):
@@ -62,6 +67,10 @@ class Modules:
         self.rounding = Rounding.of(reference) if rounding_differs else None
         self.scalable = self.reference.is_scalable() or self.candidate.is_scalable()
         self.callees = {name: found[0] for name, found in self.reference.functions.items()}
+
+    @cached_property
+    def shaken(self) -> list[_Version]:
+        return [_Version(shaken(self.reference.module, seed)) for seed in range(_SHAKES)]
 
     def pairs(self) -> Iterator[tuple[Op, Op | None]]:
         """Each function of the reference with its namesake. Nested modules may repeat a name."""
@@ -116,28 +125,42 @@ class Pair:
             actual = _observe(second, self.candidate, case)
         except (UndefinedError, PoisonError) as error:
             return Result(case, f"it is undefined: {reason_of(error)}", 0, 0, first.steps)
-        comparison, before = Comparison(self.modules.rounding), case.arguments(self.reference)
-        difference = None
         with np.errstate(all="ignore"):
-            for (name, position, want), (_, _, got) in zip(expected, actual, strict=False):
-                if isinstance(want, str):
-                    difference = comparison.text(name, want, got)
-                else:
-                    difference = comparison.values(
-                        name, want, got, None if position is None else before[position]
-                    )
-                if difference:
-                    break
+            difference, comparison = self._compare(case, expected, actual)
+            if difference and self.modules.rounding and self.modules.rounding.inexact:
+                difference, comparison = self._compare(case, self._settled(case, expected, actual), actual)
         return Result(case, difference, comparison.compared, comparison.tolerance, first.steps + second.steps)
 
+    def _compare(self, case: Case, expected: Seen, actual: Seen) -> tuple[str | None, Comparison]:
+        comparison, before = Comparison(self.modules.rounding), case.arguments(self.reference)
+        for (name, position, want), (_, _, got) in zip(expected, actual, strict=False):
+            if isinstance(want, str):
+                difference = comparison.text(name, want, got)
+            else:
+                difference = comparison.values(
+                    name, want, got, None if position is None else before[position]
+                )
+            if difference:
+                return difference, comparison
+        return None, comparison
 
-def _observe(machine: Machine, function: Op, case: Case) -> list[tuple[str, int | None, Any]]:
+    def _settled(self, case: Case, expected: Seen, actual: Seen) -> Seen:
+        name = self.reference.attrs["sym_name"]
+        twin = self.modules.reference.functions[name].index(self.reference)
+        runs = [_observe(x.machine(case.vscale), x.functions[name][twin], case) for x in self.modules.shaken]
+        if any(len(run) != len(expected) for run in (actual, *runs)):
+            return expected
+        return [
+            (what, position, settled(want, got[2], [other[2] for other in others]))
+            for (what, position, want), got, *others in zip(expected, actual, *runs, strict=True)
+        ]
+
+
+def _observe(machine: Machine, function: Op, case: Case) -> Seen:
     """All that a caller could see: each thing's name, its position if it is an argument, and its value."""
     arguments = case.arguments(function)
     results, poison = machine.run(function, *arguments)
-    seen: list[tuple[str, int | None, Any]] = [
-        (f"result {n}", None, value) for n, value in enumerate(results)
-    ]
+    seen: Seen = [(f"result {n}", None, value) for n, value in enumerate(results)]
     for position, (value, array) in enumerate(zip(function.body.args, arguments, strict=True)):
         if isinstance(value.type, MemRefType):
             contents = np.ma.masked_array(array, poison[position]) if position in poison else array

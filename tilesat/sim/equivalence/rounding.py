@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tilesat.ir.core import Op
-from tilesat.ir.numbers import FRACTION_BITS
+from tilesat.ir.numbers import FRACTION_BITS, from_bits
 from tilesat.ir.types import ScalarType
 from tilesat.sim.equivalence.cases import innermost
 from tilesat.sim.values import Array
@@ -32,15 +32,24 @@ def leaves_rounding_open(module: Op) -> bool:
     )
 
 
+def _leaves_whole_numbers(op: Op) -> bool:
+    element = _float_made_by(op)
+    if element is not None and op.name == "arith.constant":
+        return any(abs(from_bits(bits, element)) % 1 > 0 for bits in op.attrs["value"].bits)
+    return element is not None and op.name.startswith(("arith.divf", "arith.sitofp", "arith.uitofp", "math."))
+
+
 class Rounding(NamedTuple):
-    """`precision` is that of the narrowest float arithmetic, in bits."""
+    """`precision` is that of the narrowest float arithmetic, in bits. `inexact` if whole inputs may round."""
 
     precision: int
+    inexact: bool = False
 
     @staticmethod
     def of(module: Op) -> "Rounding":
         made = (_float_made_by(op) for op in module.walk() if op.name.startswith(_ROUNDS + _ROUNDS_SUMS))
-        return Rounding(min((FRACTION_BITS.get(type_.name, 7) + 1 for type_ in made if type_), default=24))
+        precision = min((FRACTION_BITS.get(type_.name, 7) + 1 for type_ in made if type_), default=24)
+        return Rounding(precision, any(map(_leaves_whole_numbers, module.walk())))
 
     @property
     def largest_input(self) -> int:
