@@ -47,6 +47,19 @@ def test_attributes_take_their_plain_forms(text, attrs):
     assert first_op(text).attrs == attrs
 
 
+@pytest.mark.parametrize(
+    ("layout", "strides"),
+    [
+        ("(i, j) -> (i * 8 + j + 3)", "[8, 1], offset: 3"),
+        ("(i, j)[s, t] -> (i * t + s + j * 2)", "[?, 2], offset: ?"),
+        ("(i, j) -> ((i * 4 + j) * 2)", "[8, 2]"),
+    ],
+)
+def test_an_affine_layout_is_read_as_its_strides(layout, strides):
+    mapped = first_op(f"ub.poison : memref<4x4xf32, affine_map<{layout}>>")
+    assert str(mapped.result.type) == f"memref<4x4xf32, strided<{strides}>>"
+
+
 def test_plain_attributes_can_be_spelled_again():
     assert generic_attributes(first_op("arith.cmpi slt, %i, %i : index")) == {"predicate": "2 : i64"}
     product = first_op("vector.outerproduct %v, %v : vector<4xf32>, vector<4xf32>")
@@ -90,7 +103,7 @@ def test_an_error_shows_its_line_and_a_caret():
         ("%0 = arith.cmpi less, %i, %i : index", "less", "must be one of eq, ne"),
         ("%0 = ub.poison : f8E4M3FN", "f8", "is not supported"),
         ("%0 = ub.poison : !missing", "!", "alias !missing is not defined"),
-        ("%0 = ub.poison : memref<4xf32, affine_map<(i) -> (2 * i)>>", "memref", "strided<"),
+        ("%0 = ub.poison : memref<4xf32, affine_map<(i) -> (i mod 2)>>", "memref", "a stride for each"),
         ("%0 = affine.apply affine_map<(i) -> (i * i)>(%i)", "*", "to be affine"),
         ('vector.print str "open', '"', "has no end"),
         ("cf.br ^nowhere", "^", "is not defined"),

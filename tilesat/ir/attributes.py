@@ -8,7 +8,7 @@ An attribute that an op declares is held in its plainest form: an enum as its ke
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tilesat.ir.types import ScalarType, Type
+from tilesat.ir.types import ScalarType, Strided, Type
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,22 @@ class AffineExpr(NamedTuple):
     operands: tuple["AffineExpr", ...] = ()
 
 
+def _terms(expr: AffineExpr) -> dict[int | None, int | None] | None:
+    """The factor of each dimension, and of None for the rest. A factor with a symbol in it is None."""
+    if expr.kind == "dim":
+        return {expr.value: 1}
+    if not expr.operands:
+        return {None: expr.value if expr.kind == "constant" else None}
+    left, right = map(_terms, expr.operands)
+    if left is None or right is None or expr.kind not in ("+", "*"):
+        return None
+    if expr.kind == "+":
+        pairs = {dim: (left.get(dim, 0), right.get(dim, 0)) for dim in left | right}
+        return {dim: None if a is None or b is None else a + b for dim, (a, b) in pairs.items()}
+    terms, scale = (left, right[None]) if right.keys() == {None} else (right, left[None])
+    return {dim: None if factor is None or scale is None else factor * scale for dim, factor in terms.items()}
+
+
 class AffineMap(NamedTuple):
     dims: int
     symbols: int
@@ -57,6 +73,13 @@ class AffineMap(NamedTuple):
         """The map whose results are these dimensions, with 0 for None."""
         results = (AffineExpr("constant") if d is None else AffineExpr("dim", d) for d in picks)
         return AffineMap(dims, 0, tuple(results))
+
+    def strided(self) -> Strided | None:
+        """The same layout, if the map is a sum of multiples of its dimensions. Symbols are dynamic."""
+        terms = _terms(self.results[0]) if len(self.results) == 1 else None
+        if terms is None:
+            return None
+        return Strided(tuple(terms.get(dim, 0) for dim in range(self.dims)), terms.get(None, 0))
 
     @property
     def picks(self) -> tuple[int | None, ...]:

@@ -179,7 +179,9 @@ class TypeParser(AliasParser, ABC):
             elif isinstance(extra, Strided):
                 layout = extra
             elif extra != AffineMap.selecting(extra.dims, tuple(range(extra.dims))):
-                raise self.error("affine layouts are not supported: write this one as strided<[...]>", start)
+                layout = extra.strided()
+                if layout is None:
+                    raise self.error("an affine layout must be a stride for each dimension", start)
         return MemRefType(shape, element, layout, None if space == "0" else space)
 
     def strided(self) -> Strided:
