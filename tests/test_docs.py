@@ -56,7 +56,7 @@ def run_console(text):
 
 def run_python(text, page, variables):
     if not text.startswith(">>>"):
-        exec(compile(text, str(page), "exec"), variables)
+        exec(compile(text, f"<{page.name}>", "exec"), variables)
         return
     test = doctest.DocTestParser().get_doctest(text, variables, page.name, str(page), 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

@@ -108,7 +108,7 @@ def test_it_validates_and_reaches_an_object(name):
     ],
 )
 def test_a_signature_that_llvm_aborts_on_is_refused_by_name(text):
-    with pytest.raises(TilesatError, match="no calling convention.*pass a memref"):
+    with pytest.raises(TilesatError, match=r"no calling convention.*pass a memref"):
         tilesat.compile(text, "sve")
 
 

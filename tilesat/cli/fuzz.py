@@ -98,8 +98,9 @@ def _summary(plan: "Plan", done: "list[Result]", absence: str | None) -> list[st
         sum(x.task.emulate for x in done),
     )
     under = f"{emulated:,} also under QEMU" if plan.emulate else f"none under QEMU ({absence})"
+    firings = sum(x.firings for x in done)
     lines = {
-        1: f"{rules} of {_counted(len(plan.rules), 'rule')}, {_counted(sum(x.firings for x in done), 'firing')}",
+        1: f"{rules} of {_counted(len(plan.rules), 'rule')}, {_counted(firings, 'firing')}",
         2: f"the e-graphs of {_counted(levels[2], 'program')}",
         3: f"{_counted(levels[3], 'program')}, {under}",
     }

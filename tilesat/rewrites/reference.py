@@ -9,12 +9,12 @@ from tilesat.rewrites.terms.language import CONSTRUCTORS
 
 _INTRODUCTION = """# Rules
 
-This page is the output of `tilesat rules --markdown`. [Writing a rule](writing-rules.md) explains the notation.
+`tilesat rules --markdown` prints this page. [Writing a rule](writing-rules.md) explains the notation.
 A rule's guard and the attributes that it computes are in `tilesat/rewrites/rules/`, in its group's file.
 
 | Condition | Meaning |
 |---|---|
-| needs F | Only on targets with that feature. `dialect` is for `tilesat opt`, which stops at the `arm_sme` dialect. |
+| needs F | Only on targets with that feature. `dialect` is for `tilesat opt`, which stops at `arm_sme`. |
 | regroups | It reorders a float sum whose order MLIR leaves open, which `--fp exact` allows. |
 | fast | Only under `--fp fast`. |
 | finite | As fast, and also wrong for infinite operands in masked-off lanes. `compile` never uses it. |

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.rewrites.shaping.shaped import Shaped
 from tests.rewrites.support import compiled
 

@@ -3,7 +3,7 @@
 from tilesat.ir.code import Forms
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.types import Dim, VectorType
-from tilesat.rewrites.shaping.access import WRITES, Access, Box, access_of
+from tilesat.rewrites.shaping.access import WRITES, Access, Box, access_of, padding_of
 from tilesat.rewrites.sums import Picks, sum_of
 
 # Each lane of the result comes from that lane of the operands, and no operand is undefined behaviour.
@@ -52,7 +52,10 @@ class Demand:
         return self.boxes.get(value, everything)
 
     def covers(self, read: Op, access: Access) -> bool:
-        """Whether the lanes that a read pads are never observed."""
+        """Whether the lanes that a read pads are never observed, or may hold anything."""
+        padding = padding_of(read)
+        if padding is not None and padding.op is not None and padding.op.name == "ub.poison":
+            return True
         return not any(beyond(access.box, self.of(read.result)))
 
     def _use(self, value: Value, box: Box | None = None) -> None:

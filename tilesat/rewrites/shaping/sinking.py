@@ -12,7 +12,7 @@ from tilesat.rewrites.sums import sum_of
 
 def _links(carried: Value, value: Value, uses: Counter[Value]) -> list[Op]:
     """The masked outer products that lead from a carried value to its next one, if nothing else sees them."""
-    links = []
+    links: list[Op] = []
     while uses[value] == 1:
         if value is carried:
             return links
