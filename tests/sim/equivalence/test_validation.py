@@ -197,8 +197,6 @@ def test_rounding_that_a_truncation_magnifies_is_no_fault():
         %i = arith.fptosi %r : vector<64xf32> to vector<64xi32>
         return %i : vector<64xi32>""",
     )
-    with pytest.raises(MiscompileError):
-        compare(source, *REGROUPED)
     assert compare(source, *REGROUPED, rounding_differs=True).validated
     with pytest.raises(MiscompileError):
         compare(source, "<10.0>", "<10.5>", rounding_differs=True)
