@@ -7,6 +7,7 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.types import Dim, Type, VectorType
 
 Picks = tuple[int | None, ...]  # for each dimension of an operand, the iteration dimension that it follows
+REARRANGEMENTS = ("vector.broadcast", "vector.transpose", "vector.extract", "vector.shape_cast")
 _REBUILT = "tilesat.sum"  # It lives only between preparation and encoding.
 _COMBINERS = {"add": "addi", "mul": "muli", "and": "andi", "or": "ori", "xor": "xori"}
 

@@ -9,7 +9,7 @@ from tilesat.ir.types import Dim, ScalarType, element_of
 from tilesat.rewrites.algebra.windows import Indexing
 from tilesat.rewrites.encode.context import Context, meaning, positions, reindexed
 from tilesat.rewrites.rules.reductions import neutral
-from tilesat.rewrites.sums import Picks, Sum, combiner, negated, sum_of
+from tilesat.rewrites.sums import REARRANGEMENTS, Picks, Sum, combiner, negated, sum_of
 from tilesat.rewrites.terms.language import Term
 from tilesat.rewrites.terms.logical import (
     ALL,
@@ -26,12 +26,10 @@ from tilesat.rewrites.terms.logical import (
     Unary,
 )
 
-_TRANSPARENT = ("vector.broadcast", "vector.transpose", "vector.extract", "vector.shape_cast")
-
 
 def _origin(value: Value) -> tuple[object, ...]:
     """How an operand was extended. Links fuse only when these agree."""
-    while value.op and (value.op.name in _TRANSPARENT or negated(value.op)):
+    while value.op and (value.op.name in REARRANGEMENTS or negated(value.op)):
         value = negated(value.op) or value.op.operands[0]
     widened = value.op and value.op.name.startswith("arith.ext")
     return (

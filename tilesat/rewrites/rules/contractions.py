@@ -99,6 +99,16 @@ ABSORBING = [
 ]
 
 
+@rule(
+    Reduce(r, Reindex(g, Binary(o, a, b)), acc, m)
+    >> Reduce(r, Binary(o, Reindex(g, a), Reindex(g, b)), acc, m),
+    replaces=True,
+)
+def reindex_factors(o: Operation) -> None:
+    """A product commutes with reindexing, which brings it next to a sum along any of its dimensions."""
+    require(o.name in ("arith.muli", "arith.mulf"), "a product")
+
+
 def _as_product(r: Reduction, o: Operation, m: Limits) -> Answer:
     require(r.shape and not r.depth.scalable, "a vector result and a fixed depth")
     factor = Factor(o.result, (True,) * len(r.shape))

@@ -1,9 +1,11 @@
 """Shallow contractions fuse, and integer ones are padded, up to an instruction's depth."""
 
-from tilesat.ir.linear import Linear
+from tilesat.ir.linear import ZERO, Linear
 from tilesat.rewrites.algebra.limits import Limit, Limits
-from tilesat.rewrites.definition import Answer, Answers, Phase, require, rule
-from tilesat.rewrites.rules._products import as_seen, fitting
+from tilesat.rewrites.algebra.windows import Indexing, moved, unit
+from tilesat.rewrites.definition import Answer, Answers, Phase, Rule, require, rule
+from tilesat.rewrites.rules._products import SIDES, Side, as_seen, fitting
+from tilesat.rewrites.rules.reindexing import require_rank
 from tilesat.rewrites.terms.language import variables
 from tilesat.rewrites.terms.logical import (
     ALL,
@@ -14,6 +16,7 @@ from tilesat.rewrites.terms.logical import (
     Contract,
     Operation,
     Product,
+    Reindex,
     Scalar,
     Seam,
     Select,
@@ -21,7 +24,9 @@ from tilesat.rewrites.terms.logical import (
 )
 from tilesat.targets import Target
 
-a, acc, b, c, d, e, k, m, n, o, p, q, s, x, y, z, zero = variables("a acc b c d e k m n o p q s x y z zero")
+a, acc, b, c, d, e, g, k, m, n, o, p, q, r, s, x, y, z, zero = variables(
+    "a acc b c d e g k m n o p q r s x y z zero"
+)
 
 _CHAIN = Contract(d, x, y, Contract(c, a, b, acc, p, q), m, n) >> Contract(
     e, Concat(s, a, x), Concat(s, b, y), acc, Concat(s, p, m), Concat(s, q, n)
@@ -54,6 +59,42 @@ def fuse_floats(c: Product, d: Product, target: Target) -> Answer:
     """Two ordered float sums are one sum over both sets of terms, but for rounding."""
     require(c.element.is_float, "floats")
     return _fused(c, d, target)
+
+
+def _step_through_slices(side: Side) -> Rule:
+    before, after = (side.contract(c, Reindex(way, x), y, acc, p, q) for way in (r, s))
+
+    @rule(before >> after, name=f"step-through-{side.name}-slices", replaces=True)
+    def step(c: Product, r: Indexing, target: Target) -> Answer:
+        """One product sees only `k` = 0, so `k` may run on to the next slice, where the next link starts."""
+        require_rank(len(r.steps), len(c.shape) + 1)
+        require(c.depth == 1 and not any(r.steps[-1]), "one product, of an operand that ignores k")
+        require(any(family.depth > 1 for family in fitting(c, target)), "an instruction that is deeper")
+        fixed = [dim for dim in range(len(r.offset)) if not any(step[dim] for step in r.steps)]
+        require(fixed and not r.offset[fixed[-1]].terms, "a slice at a constant position")
+        return dict(s=r._replace(steps=(*r.steps[:-1], unit(len(r.offset), fixed[-1]))))
+
+    return step
+
+
+STEPPING = [_step_through_slices(side) for side in SIDES]
+
+
+def _require_consecutive(s: Seam, r: Indexing, g: Indexing) -> None:
+    require(s.dim < len(r.steps), "a seam in one of the map's dimensions")
+    require(g == r._replace(offset=moved(r.offset, r.steps[s.dim], s.at)), "consecutive slices")
+
+
+@rule(Concat(s, Reindex(r, x), Reindex(g, x)) >> Reindex(r, x), replaces=True)
+def rejoin_slices(s: Seam, r: Indexing, g: Indexing) -> None:
+    """A slice that starts where another ends continues it, so operands that were packed stay packed."""
+    _require_consecutive(s, r, g)
+
+
+@rule(Concat(s, x, Reindex(g, x)) >> x, replaces=True)
+def rejoin_first_slice(s: Seam, g: Indexing) -> None:
+    """A value continues as its own slice from the seam on."""
+    _require_consecutive(s, Indexing.shifting((ZERO,) * len(g.steps)), g)
 
 
 _PADDING = Contract(c, a, b, acc, p, q) >> Contract(d, a, b, acc, Binary(AND, p, Box(k)), q)

@@ -4,13 +4,14 @@ from tilesat.ir.linear import VSCALE, ZERO, Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.algebra.routes import Move, routes
 from tilesat.rewrites.algebra.symbols import Clamped, Counter, is_within, unknowns
-from tilesat.rewrites.algebra.windows import Layout, Window, leading, power_of_two_above, unit
+from tilesat.rewrites.algebra.windows import Indexing, Layout, Step, Window, leading, power_of_two_above, unit
 from tilesat.rewrites.definition import Answer, Answers, Rule, Unmet, require, rule
+from tilesat.rewrites.rules.reindexing import require_rank
 from tilesat.rewrites.terms.language import Term, Var, this, variables
-from tilesat.rewrites.terms.logical import Binary, Carried, Chosen, Final, Offer, Select, View
+from tilesat.rewrites.terms.logical import Binary, Carried, Chosen, Final, Offer, Reindex, Select, View
 from tilesat.rewrites.terms.machine import Indexed, Op1, Pick, Shuffle, Typed
 
-d, g, h, i, m, o, s, t, u, v, w, x, y = variables("d g h i m o s t u v w x y")
+d, g, h, i, m, o, p, r, s, t, u, v, w, x, y = variables("d g h i m o p r s t u v w x y")
 
 
 @rule(View(v, x) >> Shuffle(g, View(u, x), View(w, x)), given=Offer(o, x))
@@ -67,6 +68,20 @@ PASSING = [
     _passing(Binary(s, x, y), x),
     _passing(Binary(s, x, y), y),
 ]
+
+
+@rule(Reindex(r, x) >> Offer(p, this), given=Offer(o, x))
+def offer_reindexed(r: Indexing, o: Layout) -> Answer:
+    """A transpose, or a change of unit dimensions, leaves each element in the lane where it was made."""
+    require(o.rows is None, "a register")
+
+    def back(step: Step) -> Step:
+        require_rank(len(r.offset), len(step))
+        found = tuple(step[leading(image)] if any(image) else 0 for image in r.steps)
+        require(r.step(found) == step, "a map that keeps the layout's dimensions")
+        return found
+
+    return dict(p=Layout(tuple(map(back, o.bits)), None if o.segment is None else back(o.segment)))
 
 
 _CONVERTED = Op1(t, Shuffle(h, x, x))

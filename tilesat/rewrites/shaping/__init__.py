@@ -49,10 +49,10 @@ def shape_loops(function: Op, target: Target, fp: str) -> Op:
         shaped,
         lambda: raise_outer_products(shaped, fp),
         lambda: sink_masks(shaped),
-        lambda: sink_zero_points(shaped),
         lambda: separate_interior(shaped),
         lambda: tile_linalg(shaped, scratch, target, fp),
         lambda: peel_reductions(shaped),
+        lambda: sink_zero_points(shaped),
         lambda: unroll_to_fuse(shaped, target, fp),
     )
     scratch.allocate_in(shaped)

@@ -6,6 +6,7 @@ from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.editing import rewrite
 from tilesat.ir.types import Dim, VectorType, element_of
+from tilesat.rewrites.shaping.factors import replay
 from tilesat.rewrites.sums import is_zero, sum_of
 
 _VIEWS = ("vector.transpose", "vector.shape_cast", "vector.extract")
@@ -31,10 +32,7 @@ def _raised(code: Code, added: Value, acc: Value, name: str) -> Value | None:
         return None
     dims, factors = acc.vector.dims, []
     for factor in product.operands:
-        for view in views:
-            code.block.ops.append(view.clone({view.operands[0]: factor}))
-            factor = code.block.ops[-1].result
-        factors.append(code.reshape(factor, [*dims, Dim(1)]))
+        factors.append(code.reshape(replay(code, views, factor), [*dims, Dim(1)]))
     terms = code.value(name, factors, factors[0].type, **product.attrs)
     return code.value(
         "vector.multi_reduction", [terms, acc], acc.type, kind="add", reduction_dims=(len(dims),)

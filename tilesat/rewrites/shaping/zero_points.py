@@ -1,174 +1,230 @@
 """Takes zero points out of a reduction loop: it sums the operands too, and corrects the result once."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tilesat.ir.attributes import AffineMap
+from tilesat.ir.builder import literal_of
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value
+from tilesat.ir.dialects.arith import EXTENSIONS
 from tilesat.ir.editing import defined_in, rewrite
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import I8, I32, VectorType
+from tilesat.ir.types import I8, I32, Dim, VectorType, element_of
+from tilesat.rewrites.shaping.factors import lineage, narrowest, product_of, replay, section, varying
 from tilesat.rewrites.shaping.loops import is_reduction
+from tilesat.rewrites.sums import Picks, Sum, dims_of
 
-_EXTENSIONS = ("arith.extsi", "arith.extui")
-
-
-class _Shifted(NamedTuple):
-    """An operand that is `extended - point`, with the same point in every element and every turn."""
-
-    extended: Op
-    point: Value
+_SHIFTS = ("arith.subi", "arith.addi")
 
 
-def _is_uniform(value: Value) -> bool:
-    op = value.op
-    if op is not None and op.name in _EXTENSIONS:
-        return _is_uniform(op.operands[0])
-    if op is not None and op.name == "vector.broadcast":
-        return not isinstance(op.operands[0].type, VectorType)
-    return op is not None and op.name == "arith.constant" and len(op.attrs["value"].bits) == 1
+class _Point(NamedTuple):
+    """What is subtracted from a factor, or added to it, before `steps` lead on to the product."""
+
+    op: Op
+    steps: list[Op]
+
+    @property
+    def identity(self) -> tuple[str, Value]:
+        return self.op.name, self.op.operands[1]
 
 
-def _shifted(operand: Value, inside: set[Value]) -> _Shifted | None:
-    if operand.op is None or operand.op.name != "arith.subi":
+def _fits_a_byte(value: Value) -> bool:
+    source, steps = lineage(value)
+    extensions = [step for step in steps if step.name in EXTENSIONS]
+    if literal := literal_of(source):
+        return not extensions and all(bits < 256 for bits in literal.bits)
+    return len(extensions) == 1 and element_of(source.type) == I8
+
+
+def _point_of(factor: Value, inside: set[Value]) -> _Point | None:
+    """The zero point of an 8-bit factor, if it is the same in every turn."""
+    shifted, steps = lineage(factor)
+    op = shifted.op
+    if op is None or op.name not in _SHIFTS or narrowest(op.operands[0]).element != I8:
         return None
-    extended, point = operand.op.operands[0].op, operand.op.operands[1]
-    narrow = (
-        extended is not None and extended.name in _EXTENSIONS and extended.operands[0].vector.element == I8
-    )
-    return (
-        _Shifted(extended, point)
-        if extended and narrow and _is_uniform(point) and _made_outside(point, inside)
-        else None
-    )
-
-
-def _made_outside(value: Value, inside: set[Value]) -> bool:
-    """Whether a uniform vector's scalar comes from before the loop."""
-    while isinstance(value.type, VectorType) and value.op and value.op.operands:
-        value = value.op.operands[0]
-    return isinstance(value.type, VectorType) or value not in inside
-
-
-def _spread(code: Code, point: Value, type_: VectorType) -> Value:
-    """A uniform vector, made again in another shape."""
-    op = point.op
-    assert op is not None
-    type_ = type_.of(point.vector.element)
-    if op.name == "arith.constant":
-        return code.constant(op.attrs["value"].bits[0], type_)
-    return code.value(
-        op.name, [_spread(code, op.operands[0], type_) if op.name in _EXTENSIONS else op.operands[0]], type_
-    )
-
-
-def _total(code: Code, product: Op, side: int, start: Value) -> Value:
-    """Adds the sums of one operand along the reduced dimensions, as products with ones."""
-    operand, picks = product.operands[side], product.attrs["indexing_maps"][side].picks
-    unsigned = operand.op is not None and operand.op.name == "arith.extui"
-    own, kept = tuple(range(len(picks))), _kept(product, side)
-    reduced = tuple(dim for dim in own if picks[dim] not in kept)
-    ones = code.constant(1, VectorType(tuple(operand.vector.dims[dim] for dim in reduced), I8))
-    ones = code.convert(ones, Cast(_EXTENSIONS[unsigned], I32))
-    maps = tuple(
-        AffineMap.selecting(len(own), dims) for dims in (own, reduced, tuple(map(picks.index, kept)))
-    )
-    kinds = tuple("parallel" if pick in kept else "reduction" for pick in picks)
-    return code.value(
-        "vector.contract",
-        [operand, ones, start],
-        start.type,
-        indexing_maps=maps,
-        iterator_types=kinds,
-        kind="add",
-    )
-
-
-def _kept(product: Op, side: int) -> list[int]:
-    """The result's iteration dimensions along which an operand varies."""
-    maps = product.attrs["indexing_maps"]
-    return [pick for pick in maps[2].picks if pick in maps[side].picks]
-
-
-def _as_result(code: Code, product: Op, side: int, total: Value) -> Value:
-    picks, type_, kept = product.attrs["indexing_maps"][2].picks, product.result.vector, _kept(product, side)
-    order = [pick for pick in picks if pick not in kept] + kept
-    wide = code.value(
-        "vector.broadcast", [total], VectorType(tuple(type_.dims[picks.index(x)] for x in order), I32)
-    )
-    return code.transpose(wide, [order.index(pick) for pick in picks])
-
-
-def _product(loop: Op, position: int) -> Op | None:
-    """The plain integer contraction that alone takes a carried value to its next."""
-    carried, result = loop.body.args[1 + position], loop.body.ops[-1].operands[position]
-    op, uses = result.op, [value for inner in loop.walk() for value in inner.operands]
-    if (
-        op not in loop.body.ops
-        or op is None
-        or op.name != "vector.contract"
-        or op.attrs.get("kind", "add") != "add"
-    ):
+    source, bits = lineage(op.operands[1])[0], element_of(shifted.type).bits
+    if source in inside and not literal_of(source):
         return None
-    left, right, kept = (set(map_.picks) for map_ in op.attrs["indexing_maps"])
-    plain = op.operands[2] is carried and left - kept == right - kept and left & kept and right & kept
-    alone = uses.count(carried) == uses.count(result) == 1
-    return op if plain and alone and all(value.vector.element == I32 for value in op.operands) else None
+    # Extending by sign distributes over a difference that cannot overflow.
+    is_signed = all(step.name != "arith.extui" for step in steps)
+    distributes = bits == 32 or (bits >= 16 and is_signed and all(map(_fits_a_byte, op.operands)))
+    return _Point(op, steps) if distributes else None
 
 
-def _correct(code: Code, loop: Op, position: int, product: Op, shifts: list[_Shifted | None]) -> Value:
-    """sum((x - p)(y - q)) = sum(xy) - p sum(y) - q sum(x - p), where the last sum is sum(x) - sum(p)."""
-    type_, picks = product.result.vector, product.attrs["indexing_maps"][2].picks
-    product.operands[:2] = [
-        shift.extended.result if shift else x for shift, x in zip(shifts, product.operands, strict=False)
+def _widened(code: Code, value: Value) -> Value:
+    return code.convert(value, None if element_of(value.type) == I32 else Cast("arith.extsi", I32))
+
+
+def _chain(loop: Op, position: int, uses: Counter[Value]) -> list[Sum]:
+    """The unmasked i32 sums of products that alone take a carried value to its next, in order."""
+    carried, value = loop.body.args[1 + position], loop.body.ops[-1].operands[position]
+    links: list[Sum] = []
+    while uses[value] == 1 and dims_of(value) and value.vector.element == I32:
+        if value is carried:
+            return links[::-1]
+        link = product_of(value)
+        if link is None or link.acc is None or link.mask or not all(map(dims_of, link.factors)):
+            break
+        links.append(link)
+        value = link.acc
+    return []
+
+
+def _spanned(link: Sum, side: int, value: Value) -> list[int]:
+    """The result's dimensions along which a value in the shape of that factor varies."""
+    picks = [link.picks[side][dim] for dim in varying(value)]
+    return [dim for dim, pick in enumerate(link.result) if pick in picks]
+
+
+def _section(code: Code, link: Sum, side: int, value: Value, picks: Sequence[int]) -> Value:
+    return section(code, value, [link.picks[side].index(pick) for pick in picks])
+
+
+def _contract(code: Code, factors: list[Value], picks: list[Picks], result: Picks, start: Value) -> Value:
+    """An outer product gets a depth of one, as a contraction must have."""
+    loops = list(dict.fromkeys([*result, *picks[0], *picks[1]]))
+    if len(loops) == len(result):
+        factors = [code.value("vector.broadcast", [x], _deepened(x)) for x in factors]
+        loops, picks = [*loops, None], [(None, *own) for own in picks]
+    maps = tuple(AffineMap.selecting(len(loops), tuple(map(loops.index, own))) for own in (*picks, result))
+    kinds = tuple("parallel" if loop in result else "reduction" for loop in loops)
+    return code.value(
+        "vector.contract", [*factors, start], start.type, indexing_maps=maps, iterator_types=kinds, kind="add"
+    )
+
+
+def _deepened(value: Value) -> VectorType:
+    return VectorType((Dim(1), *dims_of(value)), I32)
+
+
+def _add_up(code: Code, link: Sum, side: int, factor: Value, kept: list[int], start: Value) -> Value:
+    """Adds a factor's sums along the reduced dimensions, as products with ones."""
+    result, reduced = tuple(link.result[dim] for dim in kept), tuple(link.reduced)
+    ones = code.constant(1, VectorType(tuple(link.dims[dim] for dim in reduced), I8))
+    factors = [
+        _section(code, link, side, factor, result + reduced),
+        code.convert(ones, narrowest(factor)._replace(element=I32)),
     ]
-    end, inner = loop.body.ops.pop(), Code(loop.body, product.location)
+    return _contract(code, factors, [result + reduced, reduced], result, start)
 
-    def carry(start: Value) -> Value:
-        loop.operands.append(start)
-        loop.results.append(Value(start.type, loop))
-        loop.body.args.append(Value(start.type))
-        return loop.body.args[-1]
 
-    totals = {}
-    for side in (side for side in (0, 1) if shifts[1 - side]):
-        dims = tuple(type_.dims[picks.index(pick)] for pick in _kept(product, side))
-        end.operands.append(_total(inner, product, side, carry(code.constant(0, VectorType(dims, I32)))))
-        totals[side] = loop.results[-1]
-    depth = inner.constant(1)
-    for pick, dim in zip(
-        product.attrs["indexing_maps"][0].picks, product.operands[0].vector.dims, strict=True
-    ):
-        depth = depth if pick in picks else inner.arith("muli", depth, inner.index(Linear.extent(dim)))
-    end.operands.append(inner.arith("addi", carry(code.constant(0)), depth))
-    loop.sizes, end.sizes = (1, 1, 1, len(loop.results)), (len(loop.results),)
-    loop.body.ops.append(end)
-    code.block.ops.append(loop)
-    result, points = loop.results[position], [shift and _spread(code, shift.point, type_) for shift in shifts]
-    for side, total in totals.items():
-        sums, own, other = _as_result(code, product, side, total), points[side], points[1 - side]
-        if side == 0 and own:
-            count = code.value(
-                "vector.broadcast", [code.convert(loop.results[-1], Cast("arith.index_cast", I32))], type_
-            )
-            sums = code.arith("subi", sums, code.arith("muli", own, count))
-        assert other is not None
-        result = code.arith("subi", result, code.arith("muli", other, sums))
-    return result
+def _spread(code: Code, value: Value, kept: list[int], type_: VectorType) -> Value:
+    """A value that spans these dimensions of the result, repeated along the others."""
+    order = [dim for dim in range(type_.rank) if dim not in kept] + kept
+    wide = code.value("vector.broadcast", [value], VectorType(tuple(type_.dims[dim] for dim in order), I32))
+    return code.transpose(wide, [order.index(dim) for dim in range(type_.rank)])
+
+
+class _Sinking:
+    """sum((x - p)(y - q)) = sum(xy) - p sum(y) - q sum(x - p), where the last sum is sum(x) - p depth."""
+
+    def __init__(self, loop: Op, position: int, links: list[Sum], inside: set[Value]) -> None:
+        self.loop, self.position, self.links = loop, position, links
+        self.inner, self.outer = Code(location=loop.location), Code(location=loop.location)
+        self.points = [[_point_of(factor, inside) for factor in link.factors] for link in links]
+        self.factors = [
+            [self.unshifted(*pair) for pair in zip(link.factors, points, strict=True)]
+            for link, points in zip(links, self.points, strict=True)
+        ]
+        self.kept = [_spanned(links[0], side, self.factors[0][side]) for side in (0, 1)]
+        self.remade = [point and self.remake(point) for point in self.points[0]]
+
+    def unshifted(self, factor: Value, point: _Point | None) -> Value:
+        plain = replay(self.inner, point.steps, point.op.operands[0]) if point else factor
+        return _widened(self.inner, plain)
+
+    def remake(self, point: _Point) -> Value:
+        """The point in the factor's shape, made outside the loop."""
+        code, (source, steps) = self.outer, lineage(point.op.operands[1])
+        if literal := literal_of(source):
+            source = code.value("arith.constant", [], source.type, value=literal)
+        return _widened(code, replay(code, steps + point.steps, source))
+
+    def applies(self) -> bool:
+        """Whether every link is a matrix product with the same points, which do not vary along its depth."""
+        if not any(self.remade) or not all(self.kept) or self.kept[0] == self.kept[1]:
+            return False
+        identities = [point and point.identity for point in self.points[0]]
+        for link, points, factors in zip(self.links, self.points, self.factors, strict=True):
+            if [point and point.identity for point in points] != identities:
+                return False
+            for side, factor in enumerate(factors):
+                if _spanned(link, side, factor) != self.kept[side] or set(link.reduced) - {*link.picks[side]}:
+                    return False
+        if self.links[1:]:  # Each link may take another part of a point.
+            return not any(varying(point.op.operands[1]) for point in self.points[0] if point)
+        link = self.links[0]
+        spans = (link.picks[side][dim] for side, x in enumerate(self.remade) if x for dim in varying(x))
+        return all(pick in link.result for pick in spans)
+
+    def carry(self, start: Value) -> Value:
+        self.loop.operands.append(start)
+        self.loop.results.append(Value(start.type, self.loop))
+        self.loop.body.args.append(Value(start.type))
+        return self.loop.body.args[-1]
+
+    def reshape_loop(self, code: Code) -> tuple[dict[int, Value], Value]:
+        """Gives the sums of each factor whose partner has a point, and the whole depth."""
+        loop, inner, end = self.loop, self.inner, self.loop.body.ops[-1]
+        total = loop.body.args[1 + self.position]
+        for link, factors in zip(self.links, self.factors, strict=True):
+            total = _contract(inner, factors, link.picks, link.result, total)
+        end.operands[self.position], sums = total, {}
+        for side in (side for side in (0, 1) if self.remade[1 - side]):
+            dims = tuple(total.vector.dims[dim] for dim in self.kept[side])
+            running = self.carry(code.constant(0, VectorType(dims, I32)))
+            for link, factors in zip(self.links, self.factors, strict=True):
+                running = _add_up(inner, link, side, factors[side], self.kept[side], running)
+            end.operands.append(running)
+            sums[side] = loop.results[-1]
+        depth = Linear.of(self.carry(code.constant(0)))
+        for link in self.links:
+            terms = Linear(1)
+            for dim in link.reduced:
+                terms = inner.times(terms, Linear.extent(link.dims[dim]))
+            depth += terms
+        end.operands.append(inner.index(depth))
+        loop.sizes, end.sizes = (1, 1, 1, len(loop.results)), (len(loop.results),)
+        loop.body.ops[-1:] = [*inner.block.ops, end]
+        code.block.ops += [loop, *self.outer.block.ops]
+        return sums, code.convert(loop.results[-1], Cast("arith.index_cast", I32))
+
+    def shift(self, code: Code, side: int, value: Value, times: Value) -> Value:
+        """The value, moved by a multiple of that side's point as the factor was moved by the point."""
+        point, remade, link = self.points[0][side], self.remade[side], self.links[0]
+        if point is None or remade is None:
+            return value
+        kept = _spanned(link, side, remade)
+        part = _section(code, link, side, remade, [link.result[dim] for dim in kept])
+        moved = code.arith("muli", _spread(code, part, kept, value.vector), times)
+        return code.value(point.op.name, [value, moved], value.type)
+
+    def corrected(self, code: Code) -> Value:
+        sums, depth = self.reshape_loop(code)
+        result = self.loop.results[self.position]
+        for side, total in sums.items():
+            times = _spread(code, total, self.kept[side], result.vector)
+            if side == 0:
+                times = self.shift(code, 0, times, _spread(code, depth, [], result.vector))
+            result = self.shift(code, 1 - side, result, times)
+        return result
 
 
 def sink_zero_points(function: Op) -> bool:
     def sink(old: Op, code: Code) -> list[Value] | None:
-        if not is_reduction(old) or not any(op.name == "arith.subi" for op in old.body.ops):
+        shifts = (op for op in old.walk() if op.name in _SHIFTS and dims_of(op.result))
+        if not is_reduction(old) or not any(narrowest(op.operands[0]).element == I8 for op in shifts):
             return None
         loop = old.clone()
-        inside = defined_in(loop)
+        inside, uses = defined_in(loop), Counter(value for op in loop.walk() for value in op.operands)
         for position in range(len(old.results)):
-            product = _product(loop, position)
-            shifts = [_shifted(operand, inside) for operand in product.operands[:2]] if product else []
-            if product and any(shifts):
-                corrected = _correct(code, loop, position, product, shifts)
-                return [corrected if n == position else loop.results[n] for n in range(len(old.results))]
+            links = _chain(loop, position, uses)
+            if links and (sinking := _Sinking(loop, position, links, inside)).applies():
+                results = loop.results[:]
+                results[position] = sinking.corrected(code)
+                return results
         return None
 
     changed = False
