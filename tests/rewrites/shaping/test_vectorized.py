@@ -3,6 +3,8 @@
 import pytest
 
 from tests.rewrites.shaping.shaped import Shaped
+from tests.rewrites.support import compiled
+from tilesat.ir.aliasing import root_of
 from tilesat.toolchain import mlir_opt
 
 pytestmark = pytest.mark.usefixtures("mlir")
@@ -13,18 +15,20 @@ CONTRACTIONS = " ".join(f"transform.apply_patterns.{name}" for name in PATTERNS.
 CASES = [
     ("sme2", "f32", "f32", "[[8], [8], 1]"),
     ("sme2", "i8", "i32", "[[8], [8], 4]"),
+    ("sme2", "i8", "i32", "[[4], [8], 16]"),
     ("sme", "i8", "i32", "[[4], [4], 1]"),
     ("sme", "f16", "f32", "[[4], [8], 2]"),
     ("sme", "f64", "f64", "[[4], [4], 2]"),
     ("sve", "i8", "i32", "[8, [4], 8]"),
     ("sve", "f32", "f32", "[8, [8], 1]"),
     ("neon", "i8", "i32", "[8, 8, 8]"),
+    ("neon", "i8", "i32", "[4, 8, 16]"),
     ("neon", "bf16", "f32", "[8, 8, 1]"),
 ]
 
 
-def vectorized(narrow, wide, sizes, patterns="", noalias=""):
-    a, c, op = f"memref<?x?x{narrow}>", f"memref<?x?x{wide}>", "!transform.any_op"
+def vectorized(narrow, wide, sizes, patterns="", noalias="", shape="?x?"):
+    a, c, op = f"memref<{shape}x{narrow}>", f"memref<{shape}x{wide}>", "!transform.any_op"
     script = f"""
     func.func @f(%a: {a}, %b: {a}, %c: {c} {noalias}) {{
       linalg.matmul ins(%a, %b : {a}, {a}) outs(%c : {c})
@@ -74,3 +78,15 @@ def test_interior_blocks_have_no_masks_on_neon():
     hottest = shaped.sums()[0]
     assert not shaped.masks(hottest)
     assert not shaped.ops("vector.mask", hottest)
+
+
+def test_a_static_operand_is_packed_whatever_its_padding():
+    shaped = Shaped(vectorized("i8", "i32", "[8, 8, 8]", CONTRACTIONS, "{llvm.noalias}", "32x32"), "neon")
+    reads = shaped.ops("vector.transfer_read", shaped.sums()[0])
+    assert any(root_of(read.one("base")).op in shaped.ops("memref.alloca") for read in reads)
+    shaped.check((32, 32), (32, 32), (32, 32))
+
+
+def test_a_turn_deeper_than_the_instruction_is_packed_for_the_instruction():
+    source = vectorized("i8", "i32", "[[8], [8], 16]", CONTRACTIONS, "{llvm.noalias}")
+    assert compiled(source, "sme2").ops["uzp1"] == 0

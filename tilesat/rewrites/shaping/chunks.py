@@ -7,7 +7,9 @@ from tilesat.ir.code import Code, at_most
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.editing import inline
 from tilesat.ir.linear import Linear
+from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.access import Access
+from tilesat.rewrites.shaping.factors import spread
 from tilesat.rewrites.shaping.panels import Layout, Panels
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.streams import Sip, Stream
@@ -70,10 +72,14 @@ class Chunks:
 
 
 def _read(panels: Panels, stream: Stream, sip: Sip, step: Linear) -> Value:
-    step += sip.offset // panels.layout.depth
-    if sip.depth == panels.layout.depth:
-        access, axes = panels.step(step), (0, 1)
-    else:
-        access, axes = Access(panels.cube, (step, Linear(0), Linear(0)), (), (), ()), (1, 0)
+    code, depth = panels.code, panels.layout.depth
+    step += sip.offset // depth
+    steps = Access(panels.cube, (step, Linear(0), Linear(0)), (), (), ())
+    if 1 < depth < sip.depth:
+        dims = (stream.lanes, Dim(sip.depth // depth), Dim(depth))
+        block = steps._replace(picks=(1, 0, 2), dims=dims, box=((),) * 3).read(code)
+        kept = [sip.access.picks.index(axis) for axis in stream.source.axes]
+        return spread(code, code.reshape(block, (stream.lanes, Dim(sip.depth))), kept, sip.access.type)
+    access, axes = (panels.step(step), (0, 1)) if sip.depth == depth else (steps, (1, 0))
     picks = tuple(map(dict(zip(stream.source.axes, axes, strict=True)).get, sip.access.picks))
-    return access._replace(picks=picks, dims=sip.access.dims, box=((),) * len(picks)).read(panels.code)
+    return access._replace(picks=picks, dims=sip.access.dims, box=((),) * len(picks)).read(code)

@@ -82,3 +82,11 @@ def section(code: Code, value: Value, kept: Sequence[int]) -> Value:
     dims, element = ordered.vector.dims[len(dropped) :], ordered.vector.element
     type_ = VectorType(dims, element) if dims else element
     return code.value("vector.extract", [ordered, ()], type_, static_position=(0,) * len(dropped))
+
+
+def spread(code: Code, value: Value, kept: Sequence[int], type_: VectorType) -> Value:
+    """The reverse of `section`: a value that spans these dimensions, repeated along the others."""
+    order = [*(dim for dim in range(type_.rank) if dim not in kept), *kept]
+    wide = VectorType(tuple(type_.dims[dim] for dim in order), type_.element)
+    repeated = code.value("vector.broadcast", [value], wide)
+    return code.transpose(repeated, [order.index(dim) for dim in range(type_.rank)])

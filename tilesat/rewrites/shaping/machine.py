@@ -1,7 +1,7 @@
 """What shaping needs to know of a target: how many products one instruction sums."""
 
 from tilesat.ir.code import Cast
-from tilesat.ir.types import BF16, ScalarType
+from tilesat.ir.types import BF16, F32, I32, I64, ScalarType
 from tilesat.rewrites.algebra.instructions import families
 from tilesat.targets import Target
 
@@ -22,3 +22,14 @@ def instruction_depth(
         if family.kind in kinds and (signs in family.prefixes or signs[::-1] in family.prefixes)
     )
     return max(depths, default=1)
+
+
+def packed_depth(narrow: ScalarType, depth: int, target: Target) -> int:
+    """How many of `depth` consecutive elements the target's instructions want side by side."""
+    usable = [
+        (family.kind in MATRIX, family.depth)
+        for wide in (F32, I32, I64)
+        for family in families(target, wide, narrow)
+        if depth % family.depth == 0
+    ]
+    return max(usable, default=(False, 1))[1]

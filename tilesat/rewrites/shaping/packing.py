@@ -20,6 +20,7 @@ from tilesat.rewrites.shaping.accumulators import RoundTrip, round_trips
 from tilesat.rewrites.shaping.chunks import Chunks, Packed
 from tilesat.rewrites.shaping.demand import Demand
 from tilesat.rewrites.shaping.loops import bounds_of, is_counted, is_reduction
+from tilesat.rewrites.shaping.machine import packed_depth
 from tilesat.rewrites.shaping.memory import traffic_of
 from tilesat.rewrites.shaping.overlap import Overlap
 from tilesat.rewrites.shaping.panels import PANEL_BYTES, PANEL_DEPTH, Layout
@@ -74,12 +75,12 @@ class _Planner:
         self, stream: Stream, sips: list[Sip], loop: Op, parent: Op, depth: int
     ) -> Packed | None:
         source, element, deep = stream.source, sips[0].access.element, sips[0].depth
-        fills_instruction = element.bits < 32 and deep * element.bits in (32, 64)
+        packed = packed_depth(element, deep, self.target)
         strides = [source.memref.memref.strides[axis or 0] for axis in source.axes]
         is_gathered = stream.lanes.scalable and strides[0] != 1
         if strides[0] == deep and (deep == 1 or strides[1] == 1):
             return None  # It is a panel already.
-        if not (is_gathered or fills_instruction):
+        if not (is_gathered or packed > 1):
             return None
         if self.traffic(loop).may_change(source.memref, self.overlap):
             return None
@@ -91,7 +92,7 @@ class _Planner:
             )
             and not self.traffic(parent).may_change(source.memref, self.overlap)
         )
-        layout = Layout.packing(source, element, stream.lanes, deep if fills_instruction else 1, self.target)
+        layout = Layout.packing(source, element, stream.lanes, packed, self.target)
         slots = layout.slots(PANEL_BYTES, stream.lanes.at(MAX_VSCALE), depth)
         if not (is_gathered or is_reused) or layout.surely_holds(slots) < bounds[2].constant:
             return None

@@ -36,8 +36,10 @@ class Sip(NamedTuple):
 
 
 def _sip(read: Op, counter: Value, known: Forms) -> tuple[Stream, Sip] | None:
-    access = access_of(read, known) if read.name in READS and pads_with_zero(read) else None
+    access = access_of(read, known) if read.name in READS else None
     if access is None or access.element.bits not in (8, 16, 32, 64):
+        return None
+    if any(access.box) and not pads_with_zero(read):
         return None
     moving = [axis for axis, index in enumerate(access.indices) if index.factor(counter)]
     if len(moving) != 1 or access.indices[moving[0]].factor(counter) != 1:

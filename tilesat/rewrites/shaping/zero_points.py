@@ -12,7 +12,7 @@ from tilesat.ir.dialects.arith import EXTENSIONS
 from tilesat.ir.editing import defined_in, rewrite
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import I8, I32, Dim, VectorType, element_of
-from tilesat.rewrites.shaping.factors import lineage, narrowest, product_of, replay, section, varying
+from tilesat.rewrites.shaping.factors import lineage, narrowest, product_of, replay, section, spread, varying
 from tilesat.rewrites.shaping.loops import is_reduction
 from tilesat.rewrites.sums import Picks, Sum, dims_of
 
@@ -110,13 +110,6 @@ def _add_up(code: Code, link: Sum, side: int, factor: Value, kept: list[int], st
     return _contract(code, factors, [result + reduced, reduced], result, start)
 
 
-def _spread(code: Code, value: Value, kept: list[int], type_: VectorType) -> Value:
-    """A value that spans these dimensions of the result, repeated along the others."""
-    order = [dim for dim in range(type_.rank) if dim not in kept] + kept
-    wide = code.value("vector.broadcast", [value], VectorType(tuple(type_.dims[dim] for dim in order), I32))
-    return code.transpose(wide, [order.index(dim) for dim in range(type_.rank)])
-
-
 class _Sinking:
     """sum((x - p)(y - q)) = sum(xy) - p sum(y) - q sum(x - p), where the last sum is sum(x) - p depth."""
 
@@ -198,16 +191,16 @@ class _Sinking:
             return value
         kept = _spanned(link, side, remade)
         part = _section(code, link, side, remade, [link.result[dim] for dim in kept])
-        moved = code.arith("muli", _spread(code, part, kept, value.vector), times)
+        moved = code.arith("muli", spread(code, part, kept, value.vector), times)
         return code.value(point.op.name, [value, moved], value.type)
 
     def corrected(self, code: Code) -> Value:
         sums, depth = self.reshape_loop(code)
         result = self.loop.results[self.position]
         for side, total in sums.items():
-            times = _spread(code, total, self.kept[side], result.vector)
+            times = spread(code, total, self.kept[side], result.vector)
             if side == 0:
-                times = self.shift(code, 0, times, _spread(code, depth, [], result.vector))
+                times = self.shift(code, 0, times, spread(code, depth, [], result.vector))
             result = self.shift(code, 1 - side, result, times)
         return result
 
