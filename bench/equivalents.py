@@ -7,7 +7,8 @@ import re
 
 _EQUIVALENT = {
     "the guard only steers the search: the equation holds without it": [
-        ("reindex-.*", "an extension or a negation", "an integer sum or difference"),
+        ("reindex-.*", "an extension or a negation", "an integer sum or difference", "a product"),
+        ("step-through-.*", "an instruction that is deeper"),
         ("absorb-.*-broadcast", "a broadcast"),
         (".*zero-point", "an offset 8-bit operand", "an 8-bit zero point"),
         ("fuse.*", "floats", "an instruction deep enough for both links", "links that pair off.*"),
@@ -72,6 +73,7 @@ _EQUIVALENT = {
         (".*zero-point", r"Binary\.y\.Binary\.xy"),
         ("view-ternary|lanes-both|last-.*", r"(.*\.)?Op[23]\.xy"),
         ("bfdot", r"Dot\.ab"),
+        ("reindex-factors", r"Reduce\.x\.Binary\.xy"),
     ],
     "the operand is 1, with a sign or without": [
         ("left-.*zero-point", r"d\.left"),
@@ -88,7 +90,7 @@ _MISSED = {
         ("extend-before-arithmetic", "an integer product or difference"),
     ],
     "it fails only in a splat's class, whose terms have several ranks; drawn terms have one": [
-        (".*", "a map of this rank", "a seam in one of the window's dimensions"),
+        (".*", "a map of this rank", "a seam in one of the .* dimensions"),
     ],
 }
 

@@ -25,6 +25,15 @@ def test_a_carried_value_that_no_register_holds_goes_through_the_stack():
     assert "through the stack" in compiled(EXAMPLES / "sme_f32_2x2.mlir", "sve", fallback=True).report
 
 
+def test_slices_of_slices_of_a_splat_saturate():
+    body = """%all = arith.constant dense<3> : vector<32xi32>
+    %a, %half = vector.deinterleave %all : vector<32xi32> -> vector<16xi32>
+    %b, %quarter = vector.deinterleave %half : vector<16xi32> -> vector<8xi32>
+    %c, %out = vector.deinterleave %quarter : vector<8xi32> -> vector<4xi32>"""
+    result = tilesat.compile(kernel(body, "4xi32"), "neon", budget=Budget(iterations=20))
+    assert result.functions[0].graph.stop == "saturated"
+
+
 def test_a_huge_contraction_of_arguments():
     big = "vector<48x48xf32>"
     source = f"""func.func @f(%a: {big}, %b: {big}, %c: {big}) -> {big} {{

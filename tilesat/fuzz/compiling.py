@@ -9,6 +9,7 @@ from tilesat.fuzz.programs import Program
 from tilesat.fuzz.simulation import Reference
 from tilesat.ir import verify
 from tilesat.rewrites.definition import Rule
+from tilesat.rewrites.optimize import STOPPED_EARLY
 from tilesat.sim.equivalence import MiscompileError
 from tilesat.toolchain import Executable, mlir_opt
 
@@ -39,6 +40,9 @@ def program_fault(program: Program, setup: Setup, emulate: bool = False) -> Faul
         for reference in references:
             if difference := reference.simulated(result.module):
                 return Fault("wrong result", difference, reference.case)
+        for note in (note for function in result.functions for note in function.notes):
+            if note.startswith(STOPPED_EARLY):
+                return Fault("runaway", note)
         if emulate:
             str(result.report)
             mlir_opt(result.emit("mlir"))

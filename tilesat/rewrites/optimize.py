@@ -19,6 +19,7 @@ from tilesat.rewrites.terms.logical import Arg, Carried, Chosen, Final, Hold, Me
 from tilesat.rewrites.terms.machine import LoadedSlices, Slices
 from tilesat.targets import Target
 
+STOPPED_EARLY = "saturation stopped early"
 _MOST_DEMOTIONS = 5
 _SPILL = 2  # a store and a load for each slice
 
@@ -116,7 +117,7 @@ def optimize(function: Op, settings: Settings) -> Optimized:
     for _ in range(_MOST_DEMOTIONS):
         attempt = _attempt(function, settings, notes)
         if attempt.graph.stop != "saturated":
-            notes.append(f"saturation stopped early: {attempt.graph.stop}")
+            notes.append(f"{STOPPED_EARLY}: {attempt.graph.stop}")
         if not attempt.problem.missing:
             return attempt
         if attempt.graph.stop != "saturated":

@@ -48,8 +48,15 @@ def log_of(rule: Rule) -> str:
 
 
 def _query(rule: Rule, intern: Intern) -> str:
-    hint = f" (= ?hint {_text(rule.given, intern)})" if rule.given else ""
-    return f"(= ?this {_text(rule.left, intern)}){hint}"
+    facts = [f"(= ?this {_text(rule.left, intern)})"]
+    if rule.given:
+        facts.append(f"(= ?hint {_text(rule.given, intern)})")
+    # A slice of a splat is its own operand. Composing such a node with itself would never end.
+    for inner in rule.left.children:
+        if isinstance(inner, Term) and inner.op is rule.left.op:
+            operands = (child for child in inner.children if isinstance(child, Var))
+            facts += [f"(!= {_text(inner, intern)} ?{child.name})" for child in operands]
+    return " ".join(facts)
 
 
 def _rewrite(number: int, rule: Rule, intern: Intern, keep_all: bool) -> str:
