@@ -9,6 +9,7 @@ import pytest
 
 import tilesat
 from tests.rewrites.support import compiled, contract, kernel
+from tilesat.report import mnemonic
 from tilesat.rewrites import Budget
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -23,6 +24,20 @@ def test_a_spent_budget_still_gives_a_right_kernel(name, target, budget):
 
 def test_a_carried_value_that_no_register_holds_goes_through_the_stack():
     assert "through the stack" in compiled(EXAMPLES / "sme_f32_2x2.mlir", "sve", fallback=True).report
+
+
+@pytest.mark.parametrize("dim", [0, 1])
+def test_an_epilogue_that_needs_the_stack_leaves_the_accumulators_in_za(dim):
+    row, block = "vector<[8]xf32>", "vector<[8]x[8]xf32>"
+    body = f"""%sum = scf.for %k = %c0 to %turns step %c1 iter_args(%acc = %c) -> {block} {{
+      %next = vector.outerproduct %a, %a, %acc : {row}, {row}
+      scf.yield %next : {block}
+    }}
+    %out = vector.multi_reduction <maximumf>, %sum, %a [{dim}] : {block} to {row}"""
+    source = kernel(body, "[8]xf32", "%turns: index", a="[8]xf32", c="[8]x[8]xf32")
+    loops = (op for op in tilesat.compile(source, "sme").tiled.walk() if op.name == "scf.for")
+    bodies = [[mnemonic(op) for op in loop.body.ops] for loop in loops]
+    assert [body for body in bodies if "fmopa" in body] == [["fmopa"] * 4 + ["yield"]]
 
 
 def test_slices_of_slices_of_a_splat_saturate():

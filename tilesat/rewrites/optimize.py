@@ -10,17 +10,17 @@ from tilesat.rewrites.egraph import EGraph, Node
 from tilesat.rewrites.encode.function import Encoded, encode
 from tilesat.rewrites.extract.problem import Costs, Problem, machine_costs, problem_of
 from tilesat.rewrites.extract.search import Extraction, search
+from tilesat.rewrites.obstacles import Obstacle, obstacles
 from tilesat.rewrites.prepare.demotion import demote, demote_between_blocks
 from tilesat.rewrites.prepare.expansions import expand
 from tilesat.rewrites.saturate import Budget, saturate
 from tilesat.rewrites.schedule.skeleton import schedule
 from tilesat.rewrites.selection import Settings
-from tilesat.rewrites.terms.logical import Arg, Carried, Chosen, Final, Hold, Merge, Read, View
 from tilesat.rewrites.terms.machine import LoadedSlices, Slices
 from tilesat.targets import Target
 
 STOPPED_EARLY = "saturation stopped early"
-_MOST_DEMOTIONS = 5
+_MOST_DEMOTIONS = 7
 _SPILL = 2  # a store and a load for each slice
 
 
@@ -80,29 +80,6 @@ def _attempt(function: Op, settings: Settings, notes: list[str], compact: bool =
     return priced(encoded, graph, settings.target, machine_costs(settings.target, settings.costs), notes)
 
 
-def _obstacles(failed: Optimized) -> list[list[Value]]:
-    """The values of which a needed view could not be made. Loops' values are the dearest to demote."""
-    graph, sources = failed.graph, failed.encoded.context.sources
-    made_by = {graph.class_of[term]: value for term, value in sources.items() if term in graph.class_of}
-    found: dict[object, dict[Value, None]] = {op: {} for op in (Arg, Merge, Hold, Read, Final)}
-    pending, seen = failed.problem.missing, set()
-    for c in pending:
-        if c in seen or c in failed.problem.options:
-            continue
-        seen.add(c)
-        for node in graph.classes[c]:
-            if node.op.cost:
-                pending += node.children
-            elif node.op is View:
-                viewed = node.children[0]
-                for op, attribute, _ in graph.classes[viewed]:
-                    if op in (Carried, Final, Chosen):
-                        found[Final][attribute.result] = None
-                    elif op in found and (value := attribute.value if op is Arg else made_by.get(viewed)):
-                        found[op][value] = None
-    return [[value for op in (Arg, Merge, Hold, Read) for value in found[op]], list(found[Final])]
-
-
 def optimize(function: Op, settings: Settings) -> Optimized:
     """Saturates a function, which this changes, until extraction can succeed."""
     notes: list[str] = []
@@ -113,7 +90,7 @@ def optimize(function: Op, settings: Settings) -> Optimized:
         for op in function.walk()
     ):
         demote(function, ())
-    demoted: dict[Value, None] = {}
+    demoted: set[Obstacle] = set()
     for _ in range(_MOST_DEMOTIONS):
         attempt = _attempt(function, settings, notes)
         if attempt.graph.stop != "saturated":
@@ -122,12 +99,13 @@ def optimize(function: Op, settings: Settings) -> Optimized:
             return attempt
         if attempt.graph.stop != "saturated":
             break
-        tiers = ([value for value in tier if value not in demoted] for tier in _obstacles(attempt))
-        if not (values := next(filter(None, tiers), None)):
+        tiers = obstacles(attempt.encoded, attempt.graph, attempt.problem, settings.target)
+        if not (found := next(filter(None, ([x for x in tier if x not in demoted] for tier in tiers)), None)):
             break
+        values = [obstacle.value for obstacle in found]
         notes.append(f"no rule gave a needed view of {_named(values)}, so it goes through the stack")
-        demoted |= dict.fromkeys(values)
-        demote(function, set(values))
+        demoted.update(found)
+        demote(function, set(values), found[0].throughout)
     notes.append("fell back to loops over stack slots for every op, which is slow")
     expand(function, settings.target, compact=True)
     values = [x for op in function.walk() for x in op.results] + function.body.args

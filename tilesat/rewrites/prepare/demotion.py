@@ -105,8 +105,11 @@ class _Demoter:
         self.slots.finish()
 
 
-def demote(function: Op, values: Collection[Value]) -> None:
-    """Demotes these values, and all vectors that regions other than loops and branches pass on."""
+def demote(function: Op, values: Collection[Value], throughout: bool = True) -> None:
+    """Demotes these values, and all vectors that regions other than loops and branches pass on.
+
+    The result of a loop or a branch stays in registers until it ends, unless `throughout`.
+    """
     demoter, copies = _Demoter(function), dict[Value, Value]()
     blocks = [block for op in function.walk() if op.name != "vector.mask" for block in op.blocks()]
     for block in reversed(blocks):
@@ -119,7 +122,7 @@ def demote(function: Op, values: Collection[Value]) -> None:
             chosen = [position for position, result in enumerate(op.results) if result in values]
             if op.regions and op.name not in _STRUCTURED and _vectors([*op.results, *op.operands]):
                 demoter.region_op(code, op, _vectors(op.results))
-            elif chosen and op.name in ("scf.for", "scf.if"):
+            elif chosen and throughout and op.name in ("scf.for", "scf.if"):
                 demoter.region_op(code, op, chosen)
             elif chosen and op.name == "vector.shape_cast":
                 demoter.replaced[op.result] = reshape_in_memory(code, demoter.slots, op)[0]

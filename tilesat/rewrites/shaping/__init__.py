@@ -9,6 +9,7 @@ from tilesat.rewrites.shaping.interior import separate_interior
 from tilesat.rewrites.shaping.linalg import tile_linalg
 from tilesat.rewrites.shaping.overlap import Overlap, guard
 from tilesat.rewrites.shaping.packing import pack_operands
+from tilesat.rewrites.shaping.partial_sums import carry_partial_sums
 from tilesat.rewrites.shaping.peeling import peel_reductions
 from tilesat.rewrites.shaping.raising import continue_sums, raise_outer_products
 from tilesat.rewrites.shaping.relaxing import relax_masks
@@ -53,6 +54,7 @@ def shape_loops(function: Op, target: Target, fp: str) -> Op:
         lambda: tile_linalg(shaped, scratch, target, fp),
         lambda: peel_reductions(shaped),
         lambda: sink_zero_points(shaped),
+        lambda: carry_partial_sums(shaped, target, fp),
         lambda: unroll_to_fuse(shaped, target, fp),
     )
     scratch.allocate_in(shaped)

@@ -9,10 +9,10 @@ from tilesat.ir.editing import inline
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import Dim
 from tilesat.rewrites.shaping.access import Access
-from tilesat.rewrites.shaping.factors import spread
 from tilesat.rewrites.shaping.panels import Layout, Panels
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.streams import Sip, Stream
+from tilesat.rewrites.shaping.summing import spread
 
 
 class Packed(NamedTuple):

@@ -1,12 +1,13 @@
-"""Where the factors of a sum come from, and along which dimensions they vary."""
+"""Sums of products in the IR: their chains, where their factors come from, and how those vary."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from tilesat.ir.builder import literal_of
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.arith import EXTENSIONS
-from tilesat.ir.types import Dim, VectorType, element_of
+from tilesat.ir.types import Dim, element_of
 from tilesat.rewrites.sums import REARRANGEMENTS, Sum, dims_of, negated, sum_of
 
 
@@ -21,6 +22,21 @@ def product_of(value: Value) -> Sum | None:
     if source is None or source.name not in ("arith.muli", "arith.mulf"):
         return None
     return sum_._replace(factors=source.operands, picks=sum_.picks * 2)
+
+
+def chain_of(loop: Op, position: int, uses: Counter[Value]) -> list[Sum]:
+    """The unmasked sums of products that alone take a carried value to its next, in order."""
+    carried, value = loop.body.args[1 + position], loop.body.ops[-1].operands[position]
+    links: list[Sum] = []
+    while uses[value] == 1:
+        if value is carried:
+            return links[::-1]
+        link = product_of(value)
+        if link is None or link.acc is None or link.mask or not all(map(dims_of, link.factors)):
+            break
+        links.append(link)
+        value = link.acc
+    return []
 
 
 def narrowest(factor: Value) -> Cast:
@@ -73,20 +89,8 @@ def varying(value: Value) -> set[int]:
     return dims
 
 
-def section(code: Code, value: Value, kept: Sequence[int]) -> Value:
-    """These dimensions of a vector, in this order, at index 0 of the others."""
-    if not isinstance(value.type, VectorType):
-        return value
-    dropped = [dim for dim in range(value.type.rank) if dim not in kept]
-    ordered = code.transpose(value, [*dropped, *kept])
-    dims, element = ordered.vector.dims[len(dropped) :], ordered.vector.element
-    type_ = VectorType(dims, element) if dims else element
-    return code.value("vector.extract", [ordered, ()], type_, static_position=(0,) * len(dropped))
-
-
-def spread(code: Code, value: Value, kept: Sequence[int], type_: VectorType) -> Value:
-    """The reverse of `section`: a value that spans these dimensions, repeated along the others."""
-    order = [*(dim for dim in range(type_.rank) if dim not in kept), *kept]
-    wide = VectorType(tuple(type_.dims[dim] for dim in order), type_.element)
-    repeated = code.value("vector.broadcast", [value], wide)
-    return code.transpose(repeated, [order.index(dim) for dim in range(type_.rank)])
+def is_matrix(link: Sum) -> bool:
+    """Whether each factor varies along a dimension that the other does not."""
+    pairs = zip(link.factors, link.picks, strict=True)
+    left, right = ({picks[dim] for dim in varying(factor)} for factor, picks in pairs)
+    return bool(left - right and right - left)

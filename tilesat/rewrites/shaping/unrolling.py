@@ -6,11 +6,10 @@ from tilesat.ir.code import Code, Forms
 from tilesat.ir.core import Op, Value
 from tilesat.ir.editing import inline, rewrite
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim, VectorType
-from tilesat.rewrites.shaping.factors import narrowest, product_of
+from tilesat.ir.types import VectorType
+from tilesat.rewrites.shaping.factors import is_matrix, narrowest, product_of
 from tilesat.rewrites.shaping.loops import bounds_of, copy_loop, is_reduction
 from tilesat.rewrites.shaping.machine import DOT, MATRIX, instruction_depth
-from tilesat.rewrites.sums import dims_of
 from tilesat.targets import Target
 
 _MOST_OPS = 200
@@ -20,14 +19,13 @@ def _turns_to_fuse(carried: Value, value: Value, target: Target, fp: str) -> int
     wide, depth, wanted = value.type, 0, 1
     if not isinstance(wide, VectorType) or (wide.element.is_float and fp != "fast"):
         return 1
-    kinds = MATRIX if sum(dim != Dim(1) for dim in dims_of(value)) > 1 else DOT
     while value is not carried:
         link = product_of(value)
         if link is None or link.acc is None or len(link.dims) < 2:
             return 1
         value, (left, right) = link.acc, map(narrowest, link.factors)
         depth += prod(link.dims[dim].size for dim in link.reduced)
-        wanted = instruction_depth(left, right, wide.element, target, fp, kinds)
+        wanted = instruction_depth(left, right, wide.element, target, fp, MATRIX if is_matrix(link) else DOT)
     return wanted // depth if depth and wanted % depth == 0 else 1  # Any other depth is padded.
 
 

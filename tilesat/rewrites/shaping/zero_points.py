@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tilesat.ir.attributes import AffineMap
 from tilesat.ir.builder import literal_of
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.arith import EXTENSIONS
 from tilesat.ir.editing import defined_in, rewrite
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import I8, I32, Dim, VectorType, element_of
-from tilesat.rewrites.shaping.factors import lineage, narrowest, product_of, replay, section, spread, varying
+from tilesat.ir.types import I8, I32, VectorType, element_of
+from tilesat.rewrites.shaping.factors import chain_of, lineage, narrowest, replay, varying
 from tilesat.rewrites.shaping.loops import is_reduction
-from tilesat.rewrites.sums import Picks, Sum, dims_of
+from tilesat.rewrites.shaping.summing import contract, section, spread
+from tilesat.rewrites.sums import Sum, dims_of
 
 _SHIFTS = ("arith.subi", "arith.addi")
 
@@ -57,21 +57,6 @@ def _widened(code: Code, value: Value) -> Value:
     return code.convert(value, None if element_of(value.type) == I32 else Cast("arith.extsi", I32))
 
 
-def _chain(loop: Op, position: int, uses: Counter[Value]) -> list[Sum]:
-    """The unmasked i32 sums of products that alone take a carried value to its next, in order."""
-    carried, value = loop.body.args[1 + position], loop.body.ops[-1].operands[position]
-    links: list[Sum] = []
-    while uses[value] == 1 and dims_of(value) and value.vector.element == I32:
-        if value is carried:
-            return links[::-1]
-        link = product_of(value)
-        if link is None or link.acc is None or link.mask or not all(map(dims_of, link.factors)):
-            break
-        links.append(link)
-        value = link.acc
-    return []
-
-
 def _spanned(link: Sum, side: int, value: Value) -> list[int]:
     """The result's dimensions along which a value in the shape of that factor varies."""
     picks = [link.picks[side][dim] for dim in varying(value)]
@@ -82,23 +67,6 @@ def _section(code: Code, link: Sum, side: int, value: Value, picks: Sequence[int
     return section(code, value, [link.picks[side].index(pick) for pick in picks])
 
 
-def _contract(code: Code, factors: list[Value], picks: list[Picks], result: Picks, start: Value) -> Value:
-    """An outer product gets a depth of one, as a contraction must have."""
-    loops = list(dict.fromkeys([*result, *picks[0], *picks[1]]))
-    if len(loops) == len(result):
-        factors = [code.value("vector.broadcast", [x], _deepened(x)) for x in factors]
-        loops, picks = [*loops, None], [(None, *own) for own in picks]
-    maps = tuple(AffineMap.selecting(len(loops), tuple(map(loops.index, own))) for own in (*picks, result))
-    kinds = tuple("parallel" if loop in result else "reduction" for loop in loops)
-    return code.value(
-        "vector.contract", [*factors, start], start.type, indexing_maps=maps, iterator_types=kinds, kind="add"
-    )
-
-
-def _deepened(value: Value) -> VectorType:
-    return VectorType((Dim(1), *dims_of(value)), I32)
-
-
 def _add_up(code: Code, link: Sum, side: int, factor: Value, kept: list[int], start: Value) -> Value:
     """Adds a factor's sums along the reduced dimensions, as products with ones."""
     result, reduced = tuple(link.result[dim] for dim in kept), tuple(link.reduced)
@@ -107,7 +75,7 @@ def _add_up(code: Code, link: Sum, side: int, factor: Value, kept: list[int], st
         _section(code, link, side, factor, result + reduced),
         code.convert(ones, narrowest(factor)._replace(element=I32)),
     ]
-    return _contract(code, factors, [result + reduced, reduced], result, start)
+    return contract(code, factors, [result + reduced, reduced], result, start)
 
 
 class _Sinking:
@@ -163,7 +131,7 @@ class _Sinking:
         loop, inner, end = self.loop, self.inner, self.loop.body.ops[-1]
         total = loop.body.args[1 + self.position]
         for link, factors in zip(self.links, self.factors, strict=True):
-            total = _contract(inner, factors, link.picks, link.result, total)
+            total = contract(inner, factors, link.picks, link.result, total)
         end.operands[self.position], sums = total, {}
         for side in (side for side in (0, 1) if self.remade[1 - side]):
             dims = tuple(total.vector.dims[dim] for dim in self.kept[side])
@@ -212,8 +180,9 @@ def sink_zero_points(function: Op) -> bool:
             return None
         loop = old.clone()
         inside, uses = defined_in(loop), Counter(value for op in loop.walk() for value in op.operands)
-        for position in range(len(old.results)):
-            links = _chain(loop, position, uses)
+        for position, result in enumerate(old.results):
+            is_i32 = dims_of(result) and result.vector.element == I32
+            links = chain_of(loop, position, uses) if is_i32 else []
             if links and (sinking := _Sinking(loop, position, links, inside)).applies():
                 results = loop.results[:]
                 results[position] = sinking.corrected(code)

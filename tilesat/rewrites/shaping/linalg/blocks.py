@@ -1,15 +1,14 @@
 """The block of the result that stays in registers, and the products that it sums."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from tilesat.ir.attributes import AffineMap
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
-from tilesat.ir.types import F32, F64, I32, I64, REGISTER_BITS, TYPICAL_VSCALE, Dim, Type, element_of
+from tilesat.ir.types import F32, F64, I32, I64, REGISTER_BITS, TYPICAL_VSCALE, Dim
 from tilesat.rewrites.shaping.linalg.product import Product
 from tilesat.rewrites.shaping.machine import DOT, MATRIX, instruction_depth
+from tilesat.rewrites.shaping.summing import contract
 from tilesat.targets import Target
 
 _ROWS = 8  # Of two registers each, which leaves half of the 32 for operands.
@@ -69,24 +68,5 @@ def shape_for(product: Product, target: Target, fp: str) -> Shape:
     return Shape(Dim(rows), Dim(across * lanes, target.has("sve")), depth)
 
 
-def nothing(code: Code, type_: Type) -> Value:
-    """What adds nothing. For floats that is -0."""
-    return code.constant(-0.0, type_)
-
-
-def add(code: Code, left: Value, right: Value) -> Value:
-    return code.arith("addf" if element_of(left.type).is_float else "addi", left, right)
-
-
-def contract(code: Code, operands: Sequence[Value], names: Sequence[tuple[int, ...]]) -> Value:
-    """A left factor, a right factor and an accumulator, with the names of their dimensions."""
-    rank = len(set().union(*names))
-    maps = tuple(AffineMap.selecting(rank, picks) for picks in names)
-    kinds = tuple("parallel" if name in names[2] else "reduction" for name in range(rank))
-    return code.value(
-        "vector.contract", operands, operands[2].type, indexing_maps=maps, iterator_types=kinds, kind="add"
-    )
-
-
 def multiply_add(code: Code, rows: Value, columns: Value, accumulator: Value) -> Value:
-    return contract(code, (rows, columns, accumulator), ((0, 2), (1, 2), (0, 1)))
+    return contract(code, (rows, columns), ((0, 2), (1, 2)), (0, 1), accumulator)

@@ -6,11 +6,12 @@ from tilesat.ir.code import Code
 from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import REGISTER_BITS, Dim, VectorType
-from tilesat.rewrites.shaping.linalg.blocks import add, contract, depth_of, nothing
+from tilesat.rewrites.shaping.linalg.blocks import depth_of
 from tilesat.rewrites.shaping.linalg.product import Operand, Product
 from tilesat.rewrites.shaping.linalg.result import Result
 from tilesat.rewrites.shaping.machine import DOT
 from tilesat.rewrites.shaping.matrix import with_unit_stride
+from tilesat.rewrites.shaping.summing import across, add, contract, nothing
 from tilesat.targets import Target
 
 _ROWS = 8  # They share each load of the vector, and their sums do not wait for each other.
@@ -69,7 +70,7 @@ def _totals(code: Code, product: Product, rows: list[Linear], group: int, target
 
     def turn(k: Linear, sums: list[Value]) -> list[Value]:
         vector, pairs = read(a, Linear(0), k), zip(rows, sums, strict=True)
-        return [contract(code, (read(b, row, k), vector, x), ((0, 1), (0, 1), (0,))) for row, x in pairs]
+        return [contract(code, (read(b, row, k), vector), ((0, 1), (0, 1)), (0,), x) for row, x in pairs]
 
     def element(operand: Operand, row: Linear, k: Linear) -> Value:
         at = operand.matrix(product.n, product.k).at(row, k).origin
@@ -83,8 +84,4 @@ def _totals(code: Code, product: Product, rows: list[Linear], group: int, target
     step = Linear.extent(stretch)
     done = depth if lanes.scalable else code.round_down(depth, step)
     sums = code.accumulate((0, done, step), [nothing(code, VectorType((lanes,), wide))] * len(rows), turn)
-    flags = {"fastmath": frozenset({"reassoc"})} if wide.is_float else {}
-    totals = [
-        code.value("vector.reduction", [x, nothing(code, wide)], wide, kind="add", **flags) for x in sums
-    ]
-    return code.accumulate((done, depth, 1), totals, last_turn)
+    return code.accumulate((done, depth, 1), [across(code, x) for x in sums], last_turn)

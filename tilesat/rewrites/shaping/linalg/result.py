@@ -8,9 +8,10 @@ from tilesat.ir.core import Value
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import MAX_VSCALE, Type, VectorType, element_of
 from tilesat.rewrites.shaping.access import Access
-from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape, add, nothing
+from tilesat.rewrites.shaping.linalg.blocks import Extent, Shape
 from tilesat.rewrites.shaping.matrix import Matrix
 from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.rewrites.shaping.summing import add, nothing
 
 
 class Result(NamedTuple):
