@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from tilesat.fuzz.numbers import Kind, numbers
-from tilesat.fuzz.programs import machine  # noqa: F401  (for its producers)
+from tilesat.fuzz.programs import machine, nests  # noqa: F401  (for their producers)
 from tilesat.fuzz.programs.control import function
 from tilesat.fuzz.programs.draft import Draft, Memory, is_passable
 from tilesat.fuzz.tile_ops import ELEMENTS
