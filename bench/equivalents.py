@@ -86,6 +86,13 @@ _EQUIVALENT = {
     "the term does not use that field": [("zip-(pair|four)", "g"), ("store-tile", r"f\.padding")],
 }
 _MISSED = {
+    "it needs a limit inside the last pair and an infinity behind it; 3,000 examples find that": [
+        ("fmopa-2way.*", "no limit on the depth"),
+    ],
+    "it needs a read inside a store's slice loop, of memory that may alias; 3,000 examples find that": [
+        ("load-group", "memory that the store's loop has not overwritten"),
+        ("load-padded-masked-tile", "no enclosing slice loop"),
+    ],
     "it fails only for shifts and divisions, whose drawn operands leave the left side undefined": [
         ("extend-before-arithmetic", "an integer product or difference"),
     ],

@@ -15,6 +15,7 @@ from tilesat.ir.core import Op, functions
 from tilesat.ir.errors import TilesatError
 from tilesat.report import Report, estimate
 from tilesat.rewrites.definition import Rule
+from tilesat.rewrites.engine import renew_latest
 from tilesat.rewrites.optimize import Optimized, optimize
 from tilesat.rewrites.prepare.calls import pass_by_reference
 from tilesat.rewrites.prepare.inlining import inline_helpers
@@ -50,7 +51,7 @@ class Compiled:
     @overload
     def emit(self, kind: str) -> str | bytes: ...
     def emit(self, kind: str = "mlir") -> str | bytes:
-        return emit.emit(self.module, kind, self.settings.target, self.triple)
+        return emit.emit(self.module, kind, self.settings.target, self.triple, meanwhile=renew_latest)
 
     def header(self) -> str:
         """A C header for the object's functions."""

@@ -1,6 +1,6 @@
 """The back end: intrinsic-level IR, and from it MLIR text, LLVM IR, assembly, objects and C headers."""
 
-from typing import Literal, overload
+from collections.abc import Callable
 
 from tilesat.emit.c_header import header
 from tilesat.emit.codegen import run_llvm, warm_up
@@ -26,20 +26,18 @@ __all__ = [
 KINDS = ("mlir", "llvm", "asm", "obj")
 
 
-@overload
-def emit(module: Op, kind: Literal["obj"], target: Target, triple: str | None = None) -> bytes: ...
-@overload
 def emit(
-    module: Op, kind: Literal["mlir", "llvm", "asm"], target: Target, triple: str | None = None
-) -> str: ...
-@overload
-def emit(module: Op, kind: str, target: Target, triple: str | None = None) -> str | bytes: ...
-def emit(module: Op, kind: str, target: Target, triple: str | None = None) -> str | bytes:
-    """What `lower` gave, as text, or as the bytes of an object."""
+    module: Op,
+    kind: str,
+    target: Target,
+    triple: str | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> str | bytes:
+    """What `lower` gave, as text, or as the bytes of an object. `meanwhile` is called while LLVM works."""
     if kind not in KINDS:
         raise TilesatError(f"cannot emit {kind!r}: choose from {', '.join(KINDS)}")
     if kind == "mlir":
         return to_text(module)
     triple = check_triple(triple, target)
-    output = run_llvm(to_llvm(module, target, triple), triple, kind)
+    output = run_llvm(to_llvm(module, target, triple), triple, kind, meanwhile)
     return output if kind == "obj" else output.decode(errors="replace")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,11 +25,14 @@ class _Worker:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self.log, env=environment)
 
-    def ask(self, request: tuple[str, str, str]) -> tuple[bytes | None, str | None]:
+    def ask(
+        self, request: tuple[str, str, str], meanwhile: Callable[[], object]
+    ) -> tuple[bytes | None, str | None]:
         assert self.process.stdin is not None and self.process.stdout is not None
         try:
             self.process.stdin.write(pickle.dumps(request))
             self.process.stdin.flush()
+            meanwhile()
             output, error = pickle.load(self.process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             status = self.process.wait()
@@ -66,11 +70,11 @@ def warm_up() -> None:
     _worker()
 
 
-def run_llvm(text: str, triple: str, kind: str) -> bytes:
+def run_llvm(text: str, triple: str, kind: str, meanwhile: Callable[[], object] = lambda: None) -> bytes:
     """`kind` is obj, asm, or llvm for the checked IR with its intrinsics declared."""
     with _lock:
         try:
-            output, error = _worker().ask((text, triple, kind))
+            output, error = _worker().ask((text, triple, kind), meanwhile)
         except BaseException:
             _stop()  # Its reply would be taken for the next request's.
             raise

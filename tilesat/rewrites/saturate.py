@@ -2,18 +2,15 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from threading import get_ident
 from typing import IO, Any, NamedTuple
 
-from tilesat.ir.errors import TilesatError
-from tilesat.rewrites.bindings import bindings, refuse_after_fork
 from tilesat.rewrites.definition import MOST_OUTPUTS, Phase, Rule, Unmet
 from tilesat.rewrites.egraph import EGraph, Firing, Iteration, Node
-from tilesat.rewrites.program import log_of, logged, program_of
-from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Constructor, Term
+from tilesat.rewrites.engine import Attributes, Engine, empty_engine
+from tilesat.rewrites.program import log_of, logged
+from tilesat.rewrites.terms.language import CONSTRUCTORS, MOST_CHILDREN, Term
 from tilesat.rewrites.terms.logical import LOGICAL
 from tilesat.targets import Target
 
@@ -25,52 +22,6 @@ class Budget(NamedTuple):
 
     nodes: int | None = None
     iterations: int | None = None
-
-
-class _Attributes:
-    """Numbers for Python values. Tuples of different classes are kept apart."""
-
-    def __init__(self, values: Sequence[object] = (None,)) -> None:
-        self.values: list[Any] = list(values)
-        self.numbers = {(type(value), value): number for number, value in enumerate(values)}
-
-    def __call__(self, value: object) -> int:
-        number = self.numbers.setdefault((type(value), value), len(self.values))
-        if number == len(self.values):
-            self.values.append(value)
-        return number
-
-
-class _Engine:
-    """An egglog instance with a set of rules loaded. Each use is undone by `pop`."""
-
-    def __init__(self, rules: tuple[Rule, ...], loaded: tuple[Constructor, ...], keep_all: bool) -> None:
-        self.op_numbers = {op: number for number, op in enumerate(loaded)}
-        self.egglog = bindings().EGraph()
-        self.literals = _Attributes()
-        self._parsed: dict[str, list[Any]] = {}
-        commands, self.askers = program_of(rules, loaded, self.literals, keep_all)
-        for command in commands:
-            self.egglog.run_program(*self.egglog.parse_program(command))
-
-    def run(self, text: str) -> Any:
-        if text not in self._parsed:
-            self._parsed[text] = self.egglog.parse_program(text)
-        return self.egglog.run_program(*self._parsed[text])
-
-    def insert(self, table: str, rows: Iterable[Iterable[object]], file: IO[str]) -> None:
-        """Through a file, which is ten times quicker than commands. Reopening it would flush it to disk."""
-        file.seek(0)
-        file.write("".join(["\t".join(map(str, row)) + "\n" for row in rows]))
-        file.truncate()
-        self.egglog.run_program(bindings().Input(bindings().PanicSpan(), table, file.name))
-
-
-@lru_cache(maxsize=16)
-def _engine(
-    rules: tuple[Rule, ...], loaded: tuple[Constructor, ...], keep_all: bool, _thread: int
-) -> _Engine:
-    return _Engine(rules, loaded, keep_all)
 
 
 def _numbered(roots: Iterable[Term]) -> dict[Term, int]:
@@ -85,9 +36,9 @@ def _numbered(roots: Iterable[Term]) -> dict[Term, int]:
 
 
 class _Saturation:
-    def __init__(self, engine: _Engine, rules: tuple[Rule, ...], target: Target, file: IO[str]) -> None:
+    def __init__(self, engine: Engine, rules: tuple[Rule, ...], target: Target, file: IO[str]) -> None:
         self.engine, self.rules, self.target, self.file = engine, rules, target, file
-        self.attributes = _Attributes(engine.literals.values)
+        self.attributes = Attributes(engine.literals.values)
         self.asked: set[str] = set()
         self.refusals: list[tuple[Rule, tuple[Any, ...], str]] = []
         self.iterations: list[Iteration] = []
@@ -198,26 +149,20 @@ def saturate(
 
     `history` is filled with the e-graph as it was before each iteration.
     """
-    refuse_after_fork()
     rules, terms = tuple(rules), _numbered(roots)
     others = {term.op for term in terms}.difference(LOGICAL)  # A function's terms have none.
-    try:
-        engine = _engine(rules, tuple(CONSTRUCTORS.values()) if others else LOGICAL, keep_all, get_ident())
-        with tempfile.TemporaryDirectory(prefix="tilesat-") as folder, Path(folder, "rows").open("w") as file:
-            engine.run("(push)")
-            saturation = _Saturation(engine, rules, target, file)
-            saturation.load(terms)
+    with (
+        empty_engine(rules, tuple(CONSTRUCTORS.values()) if others else LOGICAL, keep_all) as engine,
+        tempfile.TemporaryDirectory(prefix="tilesat-") as folder,
+        Path(folder, "rows").open("w") as file,
+    ):
+        saturation = _Saturation(engine, rules, target, file)
+        saturation.load(terms)
 
-            def record() -> None:
-                if history is not None:
-                    history[len(saturation.iterations) :] = [saturation.read(terms, "unfinished")]
+        def record() -> None:
+            if history is not None:
+                history[len(saturation.iterations) :] = [saturation.read(terms, "unfinished")]
 
-            graph = saturation.read(terms, saturation.run(budget, len(terms), record))
-        engine.run("(pop)")
-    except BaseException as failure:
-        _engine.cache_clear()  # It may have stopped anywhere.
-        if type(failure).__name__ in ("PanicException", "EggSmolError"):
-            raise TilesatError(f"egglog failed: {failure}") from failure
-        raise
+        graph = saturation.read(terms, saturation.run(budget, len(terms), record))
     # A merge can make a replaced node and its replacement one node, which no rule matches any more.
     return saturate(terms, rules, target, budget, True, history) if saturation.stranded else graph
