@@ -69,11 +69,11 @@ def replay(code: Code, steps: Sequence[Op], value: Value) -> Value:
 def varying(value: Value) -> set[int]:
     """The dimensions along which elements may differ."""
 
-    def longer_than_one(vector: Value) -> set[int]:
-        return {dim for dim, extent in enumerate(dims_of(vector)) if extent != Dim(1)}
+    def long_dims(vector: Value) -> dict[int, Dim]:
+        return {dim: extent for dim, extent in enumerate(dims_of(vector)) if extent != Dim(1)}
 
     source, steps = lineage(value)
-    dims, literal = longer_than_one(source), literal_of(source)
+    dims, literal = set(long_dims(source)), literal_of(source)
     if literal and len(literal.bits) == 1:
         dims = set()
     elif source.op and source.op.name == "vector.transfer_read":
@@ -85,7 +85,9 @@ def varying(value: Value) -> set[int]:
             gained = len(dims_of(step.result)) - len(dims_of(step.operands[0]))
             dims = {dim + gained for dim in dims if dim + gained >= 0}
         elif dims:
-            dims = longer_than_one(step.result)
+            old, new = long_dims(step.operands[0]), long_dims(step.result)
+            moves_only_units = list(old.values()) == list(new.values())
+            dims = {b for a, b in zip(old, new, strict=True) if a in dims} if moves_only_units else set(new)
     return dims
 
 
