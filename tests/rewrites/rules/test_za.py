@@ -50,3 +50,14 @@ def test_a_narrowing_epilogue_runs_on_the_way_out():
     body = f"{PRODUCT}%out = arith.truncf %p : vector<{TILE}> to vector<[4]x[4]xf16>"
     ops = compiled(kernel(body, "[4]x[4]xf16", **FACTORS), "sme").ops
     assert (ops["fmopa"], ops["get_tile"], ops["for"]) == (1, 1, 2)
+
+
+def test_a_row_at_a_run_time_position_among_four_tiles_moves_one_slice_of_each():
+    body = """%rows = arith.minui %at, %c4 : index
+    %out = scf.for %j = %c0 to %rows step %c1 iter_args(%acc = %c) -> vector<[8]x[8]xf32> {
+      %i = arith.muli %j, %c2 : index
+      %next = vector.insert %a, %acc[%i] : vector<[8]xf32> into vector<[8]x[8]xf32>
+      scf.yield %next : vector<[8]x[8]xf32>
+    }"""
+    source = kernel(body, "[8]x[8]xf32", "%at: index", a="[8]xf32", c="[8]x[8]xf32")
+    assert compiled(source, "sme").ops["insert_tile_slice"] == 4

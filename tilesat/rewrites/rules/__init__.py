@@ -15,6 +15,7 @@ from tilesat.rewrites.rules import (
     loads,
     masks,
     multiply_adds,
+    operand_masks,
     outer_products,
     predicates,
     reductions,
@@ -28,7 +29,8 @@ from tilesat.rewrites.rules import (
 )
 
 _TOPICS = (
-    *(reindexing, contractions, zero_points, fusion, masks, views, control, arguments, loads, stores),
+    *(reindexing, contractions, zero_points, fusion, masks, operand_masks, views, control),
+    *(arguments, loads, stores),
     *(
         shuffles,
         predicates,

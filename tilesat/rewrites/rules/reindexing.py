@@ -4,7 +4,7 @@ from tilesat.ir.types import INDEX
 from tilesat.rewrites.algebra.windows import Indexing
 from tilesat.rewrites.definition import Answer, require, rule
 from tilesat.rewrites.terms.language import variables
-from tilesat.rewrites.terms.logical import Binary, Operation, Reindex, Splat, Unary
+from tilesat.rewrites.terms.logical import AND, Binary, Operation, Reindex, Splat, Unary
 
 o, r, s, t, x, y, z = variables("o r s t x y z")
 
@@ -42,3 +42,8 @@ def reindex_unary(o: Operation) -> None:
 def reindex_binary(o: Operation) -> None:
     """An elementwise op commutes with reindexing, which brings a zero point next to its sum."""
     require(o.name in ("arith.subi", "arith.addi") and o.result != INDEX, "an integer sum or difference")
+
+
+@rule(Reindex(r, Binary(AND, x, y)) >> Binary(AND, Reindex(r, x), Reindex(r, y)), replaces=True)
+def reindex_and() -> None:
+    """An elementwise op commutes with reindexing, which shows how each of two masks varies."""

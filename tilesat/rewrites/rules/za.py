@@ -129,8 +129,13 @@ def _single_slices(t: Window, b: Limits) -> Iterator[tuple[bool, Linear]]:
     for vertical, weights in ((False, row), (True, column)):
         upper = next((x.bound for x in limits if x.weights == weights), None)
         lower = next((x.bound * -1 + 1 for x in limits if x.weights == times(weights, -1)), ZERO)
-        if upper is not None and upper == lower + 1 and is_within(lower, t.side):
+        if upper is None or upper != lower + 1:
+            continue
+        if is_within(lower, t.side):
             yield vertical, lower
+        elif (moving := unknowns([lower])) and all(isinstance(symbol, Clamped) for symbol in moving):
+            # The slice may be another tile's. Then the select leaves the nearest of this one's as it is.
+            yield vertical, Linear.of(Clamped(lower, Linear.extent(t.side) - 1, moving[0].serial))
 
 
 @rule(View(t, Select(Box(b), x, y)) >> WithSlice(c, View(v, Select(Box(b), x, y)), View(t, y)), needs="sme")

@@ -15,6 +15,7 @@ from tilesat.rewrites.shaping.raising import continue_sums, raise_outer_products
 from tilesat.rewrites.shaping.relaxing import relax_masks
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.sinking import sink_masks
+from tilesat.rewrites.shaping.strides import with_dense_copy
 from tilesat.rewrites.shaping.structuring import structured
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
 from tilesat.rewrites.shaping.zero_points import sink_zero_points
@@ -38,11 +39,12 @@ def _move_memory(function: Op, overlap: Overlap, scratch: Scratch, target: Targe
 
 def shape_loops(function: Op, target: Target, fp: str) -> Op:
     """A shaped copy of a `func.func`."""
-    shaped, scratch = structured(function), Scratch()
+    function = with_dense_copy(structured(function))
+    shaped, scratch = function.clone(), Scratch()
     overlap = Overlap(shaped, hopeful=True)
     _move_memory(shaped, overlap, scratch, target)
     if overlap.assumed:
-        hopeful, shaped = shaped, structured(function)
+        hopeful, shaped = shaped, function
         _move_memory(shaped, Overlap(shaped, hopeful=False), scratch, target)
         guard(hopeful, shaped, overlap.assumed)
         clean_up(shaped)

@@ -1,0 +1,38 @@
+"""An innermost stride that the type leaves open is nearly always 1, so the function has a copy for that."""
+
+from tilesat.ir.aliasing import root_of
+from tilesat.ir.code import Code
+from tilesat.ir.core import Block, Op, Value
+from tilesat.ir.editing import inline
+from tilesat.rewrites.shaping.matrix import with_unit_stride
+
+
+def _open_strides(function: Op) -> list[int]:
+    """The positions of the arguments whose rows are transferred as vectors, and may or may not be dense."""
+    transfers = (op for op in function.walk() if op.name.startswith("vector.transfer"))
+    roots = {root_of(op.one("base")) for op in transfers}
+    return [
+        position
+        for position, argument in enumerate(function.body.args)
+        if argument in roots and argument.memref.shape and argument.memref.strides[-1] is None
+    ]
+
+
+def with_dense_copy(function: Op) -> Op:
+    """Tests those strides on entry, and runs a copy of the body that knows them if all are 1."""
+    positions = _open_strides(function) if len(function.regions[0]) == 1 else []
+    if not positions:
+        return function
+    own = function.body
+    code = Code(Block([Value(x.type, None, x.name) for x in own.args]), function.location)
+    arguments, axes = code.block.args, {n: len(own.args[n].memref.strides) - 1 for n in positions}
+    strides = [code.stride(arguments[position], axis) for position, axis in axes.items()]
+
+    def dense() -> list[Value]:
+        cast = [with_unit_stride(code, x, axes[n]) if n in axes else x for n, x in enumerate(arguments)]
+        return inline(code, own, cast)
+
+    are_one = code.holds(*((1, stride) for stride in strides), *((stride, 1) for stride in strides))
+    code.op("func.return", [code.either(are_one, dense, lambda: inline(code, own, arguments))])
+    function.regions = [[code.block]]
+    return function
