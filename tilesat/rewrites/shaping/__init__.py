@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tilesat.ir.core import Op
 from tilesat.rewrites.shaping.accumulators import hoist_accumulators
-from tilesat.rewrites.shaping.cleanup import clean_up
+from tilesat.rewrites.shaping.cleanup import clean_up, drop_unchanged
 from tilesat.rewrites.shaping.interior import separate_interior
 from tilesat.rewrites.shaping.linalg import tile_linalg
 from tilesat.rewrites.shaping.overlap import Overlap, guard
@@ -15,8 +15,9 @@ from tilesat.rewrites.shaping.raising import continue_sums, raise_outer_products
 from tilesat.rewrites.shaping.relaxing import relax_masks
 from tilesat.rewrites.shaping.scratch import Scratch
 from tilesat.rewrites.shaping.sinking import sink_masks
-from tilesat.rewrites.shaping.strides import with_dense_copy
+from tilesat.rewrites.shaping.strides import add_dense_copy
 from tilesat.rewrites.shaping.structuring import structured
+from tilesat.rewrites.shaping.sweeps import vectorize_copies
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
 from tilesat.rewrites.shaping.zero_points import sink_zero_points
 from tilesat.targets import Target
@@ -39,7 +40,9 @@ def _move_memory(function: Op, overlap: Overlap, scratch: Scratch, target: Targe
 
 def shape_loops(function: Op, target: Target, fp: str) -> Op:
     """A shaped copy of a `func.func`."""
-    function = with_dense_copy(structured(function))
+    function = structured(function)
+    drop_unchanged(function)
+    add_dense_copy(function)
     shaped, scratch = function.clone(), Scratch()
     overlap = Overlap(shaped, hopeful=True)
     _move_memory(shaped, overlap, scratch, target)
@@ -54,6 +57,7 @@ def shape_loops(function: Op, target: Target, fp: str) -> Op:
         lambda: sink_masks(shaped),
         lambda: separate_interior(shaped),
         lambda: tile_linalg(shaped, scratch, target, fp),
+        lambda: vectorize_copies(shaped, target),
         lambda: peel_reductions(shaped),
         lambda: sink_zero_points(shaped),
         lambda: carry_partial_sums(shaped, target, fp),

@@ -23,7 +23,7 @@ def binding(limits: Iterable[Linear], dim: Dim) -> Limits:
     return tuple(dict.fromkeys(limit for limit in limits if not at_most(Linear.extent(dim), limit)))
 
 
-def _terms(bound: Linear, known: Forms) -> list[Linear]:
+def least_of(bound: Linear, known: Forms) -> list[Linear]:
     """Forms of which `bound` is the least."""
     terms: list[Linear] = []
     pending = [bound]
@@ -49,7 +49,7 @@ def box_of(mask: Value, known: Forms) -> Box | None:
         bounds = [Linear.extent(Dim(size, dim.scalable)) for size, dim in zip(sizes, dims, strict=True)]
     else:
         return None
-    return tuple(binding(_terms(bound, known), dim) for bound, dim in zip(bounds, dims, strict=True))
+    return tuple(binding(least_of(bound, known), dim) for bound, dim in zip(bounds, dims, strict=True))
 
 
 def create_mask(code: Code, dims: Sequence[Dim], box: Sequence[Limits]) -> Value:

@@ -1,12 +1,13 @@
 """Folds ops, merges repeated ones, moves them out of loops, and removes dead code."""
 
+from itertools import compress
 from typing import NamedTuple
 
 from tilesat.ir import is_pure
 from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Block, Op, Value
 from tilesat.ir.dead_code import remove_unused
-from tilesat.ir.editing import resolve
+from tilesat.ir.editing import keep_operands, resolve
 from tilesat.ir.linear import linear_of
 from tilesat.ir.memory_effects import DIVISIONS
 from tilesat.ir.types import I1, INDEX, MemRefType, ScalarType, VectorType
@@ -119,6 +120,29 @@ class _Simplifier:
             self.scopes[level].seen.setdefault(key, []).append(op)
         self.scopes[level].ops.append(op)
         self.level.update(dict.fromkeys(op.results, level))
+
+
+def drop_unchanged(function: Op) -> None:
+    """Bufferization leaves loops that carry a memref and never change it. Inner loops come first."""
+    same: dict[Value, Value] = {}
+    for loop in reversed([op for op in function.walk() if op.name == "scf.for"]):
+        end, starts = loop.body.ops[-1], loop.operands[3:]
+        kept = []
+        for start, carried, next_, result in zip(
+            starts, loop.body.args[1:], end.operands, loop.results, strict=True
+        ):
+            while next_ in same:
+                next_ = same[next_]
+            kept.append(next_ is not carried)
+            if next_ is carried:
+                same[carried] = same[result] = start
+        if not all(kept):
+            keep_operands(loop, [True] * 3 + kept)
+            keep_operands(end, kept)
+            loop.body.args[1:] = compress(loop.body.args[1:], kept)
+            loop.results = list(compress(loop.results, kept))
+    if same:
+        resolve(function, same)
 
 
 def clean_up(function: Op) -> None:

@@ -10,6 +10,7 @@ from tilesat.ir.dialects.memref_views import kept_dims
 from tilesat.ir.editing import inline
 from tilesat.ir.linear import VSCALE, Linear, linear_of
 from tilesat.ir.types import INDEX, MemRefType
+from tilesat.rewrites.shaping import mask_folds
 from tilesat.rewrites.shaping.access import READS, WRITES, Access, binding, box_of, boxed_access
 from tilesat.rewrites.shaping.loops import bounds_of, is_counted
 
@@ -22,7 +23,7 @@ def _entries(subview: Op, group: str, known: Forms) -> list[Linear]:
     return [linear_of(next(dynamic), known) if entry is None else Linear(entry) for entry in entries]
 
 
-def _through_view(access: Access, known: Forms) -> Access | None:
+def through_view(access: Access, known: Forms) -> Access | None:
     """The same elements in the memref that this one is a view of."""
     view = access.memref.op
     if view is None or view.name not in ("memref.cast", "memref.subview"):
@@ -60,7 +61,7 @@ def _access(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
         return access._replace(box=tuple(map(binding, box, access.dims))).replace(code, op)
     is_transfer = op.name.startswith("vector.transfer")
     # A plain load may run on into the next row, so only transfers keep to a box.
-    if (is_transfer or len(access.dims) == 1) and (direct := _through_view(access, known)):
+    if (is_transfer or len(access.dims) == 1) and (direct := through_view(access, known)):
         return direct.replace(code, op)
     if is_transfer and op.maybe("mask") and not any(access.box):
         return access.replace(code, op)
@@ -84,7 +85,7 @@ def _mask(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
 
 def _select(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
     truth = constant_integer(op.operands[0])
-    return None if truth is None else [op.operands[1 if truth else 2]]
+    return mask_folds.select(op, code, known) if truth is None else [op.operands[1 if truth else 2]]
 
 
 def _arithmetic(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
@@ -152,11 +153,21 @@ def _decided_branch(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
     return inline(code, arm[0]) if arm else []
 
 
+def _copy(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    """Bufferization copies a block back onto itself."""
+    return [] if op.operands[0] is op.operands[1] else None
+
+
 FOLDS: dict[str, Fold] = {
     **dict.fromkeys((*READS, *WRITES), _access),
     "vector.mask": _mask,
     **{f"arith.{name}": _arithmetic for name in ("addi", "muli", "divui", "cmpi", "minsi", "maxsi")},
     "arith.select": _select,
+    "vector.broadcast": mask_folds.broadcast,
+    "vector.shape_cast": mask_folds.shape_cast,
+    "vector.insert": mask_folds.insert,
+    "vector.from_elements": mask_folds.from_elements,
+    "memref.copy": _copy,
     "memref.dim": _dim,
     "affine.min": _minimum,
     "scf.for": _short_loop,

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from tilesat.ir.code import Code, Forms
+from tilesat.ir.builder import constant_integer
+from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Op, Value
 from tilesat.ir.editing import defined_in, rewrite
-from tilesat.ir.linear import Linear
-from tilesat.ir.types import Dim
-from tilesat.rewrites.shaping.access import box_of, create_mask
+from tilesat.ir.linear import Linear, linear_of
+from tilesat.ir.types import I1, INDEX, Dim
+from tilesat.rewrites.shaping.access import box_of, create_mask, least_of
 from tilesat.rewrites.shaping.loops import bounds_of, copy_loop, is_reduction
 
 
@@ -32,6 +33,29 @@ def drop_limits(root: Op, is_dropped: Callable[[Linear, Dim], bool]) -> list[Lin
     return list(slack)
 
 
+def _assume_tests(root: Op, is_dropped: Callable[[Linear], bool]) -> list[Linear]:
+    """Takes the tests `a > b` that switch a mask off to be true. Returns forms that must not be negative."""
+    known: Forms = {}
+    slack: list[Linear] = []
+    choices = (x.op for op in root.walk() if op.name == "vector.create_mask" for x in op.operands)
+    tests = {op.operands[0].op for op in choices if op and op.name == "arith.select"}
+
+    def assume(op: Op, code: Code) -> list[Value] | None:
+        if op not in tests or op.attrs.get("predicate") != "sgt" or op.operands[0].type != INDEX:
+            return None
+        least, below = least_of(linear_of(op.operands[0], known), known), constant_integer(op.operands[1])
+        if below is None or below < 0:
+            return None
+        rooms = [term - below - 1 for term in least if not at_most(below + 1, term)]
+        if not all(map(is_dropped, rooms)):
+            return None
+        slack.extend(rooms)
+        return [code.constant(1, I1)]
+
+    rewrite(root, assume)
+    return slack
+
+
 def peel_reductions(function: Op) -> bool:
     known: Forms = {}
 
@@ -41,7 +65,11 @@ def peel_reductions(function: Op) -> bool:
         main = loop.clone()
         counter = main.body.args[0]
         varying = defined_in(main) - {counter}
-        slack = drop_limits(main, lambda x, _: x.factor(counter) < 0 and varying.isdisjoint(x.symbols))
+
+        def shrinks(room: Linear) -> bool:
+            return room.factor(counter) < 0 and varying.isdisjoint(room.symbols)
+
+        slack = _assume_tests(main, shrinks) + drop_limits(main, lambda limit, _: shrinks(limit))
         if not slack:
             return None
         lower, upper, step = bounds_of(loop, known)

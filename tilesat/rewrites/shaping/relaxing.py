@@ -1,10 +1,11 @@
-"""Drops mask limits and paddings that only decide lanes which nothing observes."""
+"""Drops mask limits, paddings and selects that only decide lanes which nothing observes."""
 
 from tilesat.ir.builder import constant_integer
 from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Op, Value
 from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
+from tilesat.ir.types import VectorType
 from tilesat.rewrites.shaping.access import READS, Access, access_of, box_of, create_mask, pads_with_zero
 from tilesat.rewrites.shaping.demand import Demand, beyond
 from tilesat.rewrites.shaping.loops import bounds_of, is_counted
@@ -73,9 +74,16 @@ class _Relaxer:
         code.block.ops.append(copy)
         return copy.results
 
+    def select(self, op: Op) -> list[Value] | None:
+        mask = op.operands[0]
+        box = box_of(mask, self.known) if isinstance(mask.type, VectorType) else None
+        return None if box is None or any(beyond(box, self.demand.of(op.result))) else [op.operands[1]]
+
     def __call__(self, op: Op, code: Code) -> list[Value] | None:
         if op.name in READS:
             return self.read(op, code)
+        if op.name == "arith.select":
+            return self.select(op)
         return self.product(op, code) if op.name == "vector.mask" else None
 
 

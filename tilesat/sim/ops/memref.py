@@ -3,6 +3,8 @@
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from tilesat.ir.attributes import UNIT
 from tilesat.ir.types import VectorType
 from tilesat.sim.errors import OutOfBoundsError, UndefinedError, UnsupportedError
@@ -97,6 +99,9 @@ def _copy(site: Site) -> Step:
         if source.sizes != target.sizes:
             raise OutOfBoundsError(f"copies sizes {list(source.sizes)} to sizes {list(target.sizes)}")
         site.state.spend_lanes(prod(source.sizes))
+        read, written = source.view(site.state.memory), target.view(site.state.memory)
+        if read.__array_interface__ != written.__array_interface__ and np.shares_memory(read, written):
+            raise UndefinedError("copies between memrefs that partly overlap")
         target.write(site.state.memory, source.read(site.state.memory))
 
     return site.strict(run)

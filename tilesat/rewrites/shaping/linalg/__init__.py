@@ -9,7 +9,6 @@ from tilesat.ir.core import Op, Value
 from tilesat.ir.editing import rewrite
 from tilesat.ir.linear import Linear
 from tilesat.rewrites.shaping.linalg.blocks import depth_of, shape_for, widened
-from tilesat.rewrites.shaping.linalg.fill import fill
 from tilesat.rewrites.shaping.linalg.matmul import multiply
 from tilesat.rewrites.shaping.linalg.matvec import dot_products, is_dot_products, one_line
 from tilesat.rewrites.shaping.linalg.packed import multiply_packed, packed_shape
@@ -17,6 +16,7 @@ from tilesat.rewrites.shaping.linalg.product import Product, check_operands, pro
 from tilesat.rewrites.shaping.linalg.result import Result
 from tilesat.rewrites.shaping.machine import DOT, MATRIX
 from tilesat.rewrites.shaping.scratch import Scratch
+from tilesat.rewrites.shaping.sweeps import fill
 from tilesat.targets import Target
 
 
