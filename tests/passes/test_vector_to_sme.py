@@ -97,3 +97,13 @@ def test_tile_transfers_become_slice_loops_in_the_same_tile(layout, mask):
     result = converted(text, TO_SCF)
     assert counts(result)["scf.for"] == 2
     assert {op.attrs["tile_id"] for op in result.walk() if op.name.startswith("arm_sme.")} == {2}
+
+
+@pytest.mark.parametrize(("element", "side"), [("i8", 16), ("f16", 8), ("f64", 2), ("i128", 1)])
+def test_an_argument_is_inserted_as_a_slice_of_any_tile(element, side):
+    row, tile = f"vector<[{side}]x{element}>", f"vector<[{side}]x[{side}]x{element}>"
+    source = f"""func.func @f(%v: {row}, %t: {tile}, %i: index) -> {tile} {{
+      %r = vector.insert %v, %t[%i] : {row} into {tile}
+      return %r : {tile}
+    }}"""
+    assert counts(converted(source, TO_SME))["arm_sme.insert_tile_slice"] == 1

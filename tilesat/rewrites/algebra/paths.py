@@ -64,7 +64,7 @@ def _edges(layout: Layout, goal: Layout) -> Iterator[Edge]:
 
 def table_weights(layout: Layout, goal: Layout) -> tuple[int, ...] | None:
     """The weights of a look-up that finds every lane in one register of the goal's layout."""
-    if layout.segment is None or goal.segment is None:
+    if layout.segment is None or goal.segment is None or not layout.bits:  # TBL has no 128-bit lanes.
         return None
     steps = (*goal.bits, goal.segment)
     if steps == run((1,), 1 << len(steps)):  # In one dimension, any steps will do that stay inside.
