@@ -209,6 +209,14 @@ def _store(d: Draft) -> object:
     return d.op(name, [*contiguous(d, type_), d.vector(type_.of(I1)), d.vector(type_)])
 
 
+@among(STATEMENTS)
+def _copy(d: Draft) -> object:
+    element, shape = d.element(), [*[d.pick(1, 3)] * d.pick(0, 1, 1), d.pick(1, 3, 8, 21, 70)]
+    source, target = (argument(d, element, shape).value for _ in range(2))
+    d.apart.append(target)  # A copy between memrefs that partly overlap is undefined.
+    return d.op("memref.copy", [source, target])
+
+
 @among(PRODUCERS, 2)
 def _outliving_a_store(d: Draft, type_: VectorType) -> Value | None:
     if type_.element == I1:

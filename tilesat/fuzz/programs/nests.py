@@ -1,15 +1,16 @@
 """Tiled matrix products, which are what the loop transforms look for, in their many spellings."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tilesat.fuzz.programs.draft import STATEMENTS, Draft, among
 from tilesat.fuzz.programs.elementwise import extended
 from tilesat.fuzz.programs.memory import Site, argument, read, write
-from tilesat.ir.builder import Builder
+from tilesat.ir.builder import Builder, Group
 from tilesat.ir.code import Code
 from tilesat.ir.core import Value
-from tilesat.ir.types import BF16, F16, F32, I8, I16, I32, I64, Dim, ScalarType, VectorType, element_of
+from tilesat.ir.types import BF16, F16, F32, I1, I8, I16, I32, I64, Dim, ScalarType, VectorType, element_of
 from tilesat.rewrites.shaping.summing import add, contract, spread
 
 _INTEGERS = ((I8, I32), (I8, I32), (I8, I32), (I16, I32), (I16, I64), (I32, I32))
@@ -30,20 +31,48 @@ def _axis(d: Draft, block: Dim, blocks: int) -> _Axis:
     return _Axis(block, size - ragged * d.random.randrange(block.at(d.vscale)), ragged)
 
 
+def _room(d: Draft, axis: _Axis, at: Value) -> Value:
+    return d.arith("minsi", d.arith("subi", d.constant(axis.size), at), d.extent(axis.block))
+
+
+def _when_above(d: Draft, count: Value, number: int, mask: Value) -> Value:
+    test = d.value("arith.cmpi", [count, d.constant(number)], I1, predicate="sgt")
+    return d.arith("select", test, mask, d.constant(0, mask.type))
+
+
+def _corner(d: Draft, axes: Sequence[_Axis], at: Sequence[Value]) -> Value:
+    """The mask of a block, whole or row by row, as MLIR lowers it."""
+    type_ = VectorType(tuple(axis.block for axis in axes), I1)
+    rows, columns = map(partial(_room, d), axes, at)
+    if type_.dims[0].scalable or d.chance(0.6):
+        return d.value("vector.create_mask", [[rows, columns]], type_)
+    mask, row = (
+        d.constant(0, type_),
+        d.value("vector.create_mask", [[columns]], VectorType(type_.dims[1:], I1)),
+    )
+    for number in range(type_.dims[0].size):
+        groups: list[Group] = [_when_above(d, rows, number, row), mask, ()]
+        mask = d.value("vector.insert", groups, type_, static_position=(number,))
+    return mask
+
+
 class _Matrix:
     """A memref over two of the axes, which it holds in either order."""
 
     def __init__(self, d: Draft, axes: Sequence[_Axis], names: tuple[int, int], element: ScalarType) -> None:
         self.d, self.axes, self.names = d, axes, names
-        self.order = d.pick((0, 1), (0, 1), (1, 0))
+        self.order, self.is_masked = d.pick((0, 1), (0, 1), (1, 0)), d.chance(0.3)
         self.type = VectorType(tuple(axes[name].block for name in names), element)
         self.memref = argument(
-            d, element, [axes[names[side]].size for side in self.order], d.chance(0.9)
+            d, element, [axes[names[side]].size for side in self.order], d.chance(0.7)
         ).value
 
     def site(self, at: Sequence[Value]) -> Site:
-        inside = tuple(not self.axes[name].ragged for name in self.names)
-        return Site(self.memref, [at[self.names[side]] for side in self.order], self.order, inside, None)
+        names = [self.names[side] for side in self.order]
+        indices = [at[name] for name in names]
+        mask = _corner(self.d, [self.axes[name] for name in names], indices) if self.is_masked else None
+        inside = tuple(self.is_masked or not self.axes[name].ragged for name in self.names)
+        return Site(self.memref, indices, self.order, inside, mask)
 
     def read(self, at: Sequence[Value]) -> Value:
         return read(self.d, self.type, self.site(at))
@@ -82,7 +111,8 @@ def _slices(code: Code, value: Value) -> list[Value]:
     ]
 
 
-def _sum(d: Draft, x: Value, y: Value, acc: Value) -> Value:
+def _sum(d: Draft, x: Value, y: Value, acc: Value, left: Value) -> Value:
+    """`left` counts the depths that remain. Outer products may be masked by it."""
     code, spelling = Code(d.block), d.pick("contract", "contract", "reduce", "outer", "added", "from zero")
     (rows, depth), columns = x.vector.dims, y.vector.dims[0]
     is_short = not depth.scalable and depth.size <= 8
@@ -92,8 +122,12 @@ def _sum(d: Draft, x: Value, y: Value, acc: Value) -> Value:
     if spelling == "from zero":
         return add(code, acc, contract(code, (x, y), ((M, K), (N, K)), (M, N), d.constant(0, acc.type)))
     if spelling == "outer" and is_short and (columns.scalable or not rows.scalable):
-        for pair in zip(_slices(code, x), _slices(code, y), strict=True):
-            acc = code.value("vector.outerproduct", [*pair, acc], acc.type, kind="add")
+        bounds = [d.extent(rows), d.index(9).value]
+        mask = d.value("vector.create_mask", [bounds], acc.vector.of(I1)) if d.chance(0.4) else None
+        for k, pair in enumerate(zip(_slices(code, x), _slices(code, y), strict=True)):
+            own = mask and _when_above(d, left, k, mask)
+            op = d.op("vector.outerproduct", [*pair, acc], [acc.type], kind="add")
+            acc = (d.masked(op, own) if own else op).result
     elif spelling == "added" and is_short:
         for term in _slices(code, _products(code, x, y, acc)):
             acc = add(code, acc, term)
@@ -134,7 +168,8 @@ def _tiled_product(d: Draft) -> bool:
     def column(j: Value, _: list[Value]) -> list[Value]:
         def step(k: Value, carried: list[Value]) -> list[Value]:
             at = first, j, k
-            total = _sum(d, left(a.read(at)), right(b.read(at)), carried[0] if carried else c.read(at))
+            acc = carried[0] if carried else c.read(at)
+            total = _sum(d, left(a.read(at)), right(b.read(at)), acc, _room(d, axes[K], k))
             if not carried:
                 write(d, total, c.site(at))
             return [total][: len(carried)]
