@@ -67,12 +67,17 @@ def mnemonic(op: Op) -> str:
 
 
 def hot_loop(function: Op) -> Counter[str]:
-    """The instruction mix of one turn of the loop that does most, before the back end unrolls it."""
+    """The instruction mix of one turn of a loop, before the back end unrolls it.
+
+    It is the first loop with the most matrix instructions, or else the loop that does most.
+    """
     slices = {op.body for op in function.walk() if op.name == "scf.for" and _walks_slices(op)}
 
-    def work(runs: float, block: Block) -> tuple[bool, float]:
-        size = len(_instructions(block))
-        return size > 0 and runs > 1, size * runs / (_SLICE_DISCOUNT if block in slices else 1)
+    def work(runs: float, block: Block) -> tuple[bool, bool, float]:
+        ops = _instructions(block)
+        matrix = [op for op in ops if "mmla" in mnemonic(op) or "mop" in mnemonic(op)]
+        weight = len(matrix or ops) * runs / (_SLICE_DISCOUNT if block in slices else 1)
+        return bool(ops) and runs > 1, bool(matrix), weight
 
     return Counter(map(mnemonic, _instructions(max(_blocks(function), key=lambda pair: work(*pair))[1])))
 

@@ -73,10 +73,10 @@ def test_a_wrong_rule_is_blamed_on_a_small_kernel(level):
 
 def test_a_crash_is_shrunk_and_blames_no_rule(monkeypatch):
     def crashing(module, *arguments):
-        assert all(op.name != "vector.print" for op in module.walk())
+        assert all(op.name != "tilesat.store" for op in module.walk())
         return lower(module, *arguments)
 
     monkeypatch.setattr("tilesat.emit.lower", crashing)
     failure = _first_failure(Setup(), 3)
     assert failure.rule is None and failure.message.startswith("crash in crashing")
-    assert failure.program.text.count("vector.") == 1
+    assert len([line for line in failure.program.text.splitlines() if "constant" not in line]) < 9

@@ -106,6 +106,7 @@ def test_an_error_shows_its_line_and_a_caret():
         ("%0 = ub.poison : memref<4xf32, affine_map<(i) -> (i mod 2)>>", "memref", "a stride for each"),
         ("%0 = affine.apply affine_map<(i) -> (i * i)>(%i)", "*", "to be affine"),
         ('vector.print str "open', '"', "has no end"),
+        ("affine.for %j = 0 to 4 { }", "affine", "mlir-opt --lower-affine"),
         ("cf.br ^nowhere", "^", "is not defined"),
         ('"other.op"() : () -> ()', '"', "with --allow-unregistered-dialect"),
         ("gpu.barrier", "gpu", "in generic form"),

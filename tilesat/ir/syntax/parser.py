@@ -17,6 +17,14 @@ from tilesat.ir.types import I32, Type
 _SEGMENT_SIZES = Integers(I32)
 _TOO_MANY_RESULTS = f"the ops have more than the limit of {limits.RESULTS} results"
 
+# The upstream pass that turns an op, or a dialect's other ops, into ones that tilesat reads.
+_LOWERINGS = {
+    "affine": "--lower-affine",
+    "scf.forall": "--scf-forall-to-for",
+    "scf.parallel": "--convert-scf-to-cf",
+    "linalg": "--convert-linalg-to-loops",
+}
+
 
 class Parser(ScopeParser):
     def __init__(self, text: str, file: str, span: Span, allow_unregistered: bool) -> None:
@@ -139,7 +147,9 @@ class Parser(ScopeParser):
         dialect = name.partition(".")[0]
         if dialect in COMPLETE_DIALECTS:
             return self.error(f"unknown op '{name}': the {dialect} dialect of MLIR 22 has none", offset)
-        return self.error(f"unknown op '{name}': tilesat can only pass it through, {remedy}", offset)
+        flag = _LOWERINGS.get(name) or _LOWERINGS.get(dialect)
+        hint = f"; `mlir-opt {flag}` rewrites it" if flag else ""
+        return self.error(f"unknown op '{name}': tilesat can only pass it through, {remedy}{hint}", offset)
 
     def _generic(self, location: Location) -> tuple[Op, Sequence[Type]]:
         start, name = self.start, self.string()

@@ -23,18 +23,22 @@ def _entries(subview: Op, group: str, known: Forms) -> list[Linear]:
     return [linear_of(next(dynamic), known) if entry is None else Linear(entry) for entry in entries]
 
 
+def _uncast(memref: Value) -> Value:
+    """The source of a cast that only forgets. One that makes a stride static says something new."""
+    cast = memref.op
+    if cast is None or cast.name != "memref.cast" or (source := cast.operands[0]).memref.shape is None:
+        return memref
+    pairs = zip(source.memref.strides, memref.memref.strides, strict=False)
+    return source if all(new in (None, old) for old, new in pairs) else memref
+
+
 def through_view(access: Access, known: Forms) -> Access | None:
     """The same elements in the memref that this one is a view of."""
     view = access.memref.op
-    if view is None or view.name not in ("memref.cast", "memref.subview"):
-        return None
-    source = view.operands[0]
-    if view.name == "memref.cast":
-        # A cast that makes a stride static says something that its source does not.
-        pairs = zip(source.memref.strides, access.memref.memref.strides, strict=False)
-        adds_nothing = source.memref.shape is not None and all(new in (None, old) for old, new in pairs)
-        return access._replace(memref=source) if adds_nothing else None
-    kept = kept_dims(view)
+    if view is None or view.name != "memref.subview":
+        source = _uncast(access.memref)
+        return None if source is access.memref else access._replace(memref=source)
+    source, kept = view.operands[0], kept_dims(view)
     indices, steps = _entries(view, "offsets", known), view.attrs["static_strides"]
     for dim, (source_dim, index) in enumerate(zip(kept, access.indices, strict=True)):
         step = steps[source_dim]
@@ -153,6 +157,19 @@ def _decided_branch(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
     return inline(code, arm[0]) if arm else []
 
 
+def _structured(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
+    """A linalg op takes memrefs of any layout, so it may as well know theirs."""
+    sources = {
+        x: source
+        for x in op.operands
+        if (source := _uncast(x)) is not x and source.memref.shape == x.memref.shape
+    }
+    if not sources:
+        return None
+    code.block.ops.append(op.clone(sources))
+    return []
+
+
 def _copy(op: Op, code: Code, known: Forms) -> Sequence[Value] | None:
     """Bufferization copies a block back onto itself."""
     return [] if op.operands[0] is op.operands[1] else None
@@ -167,6 +184,7 @@ FOLDS: dict[str, Fold] = {
     "vector.shape_cast": mask_folds.shape_cast,
     "vector.insert": mask_folds.insert,
     "vector.from_elements": mask_folds.from_elements,
+    **{f"linalg.{name}": _structured for name in "matmul batch_matmul mmt4d matvec fill generic".split()},
     "memref.copy": _copy,
     "memref.dim": _dim,
     "affine.min": _minimum,

@@ -7,10 +7,12 @@ from tilesat.ir.editing import inline
 from tilesat.ir.types import MemRefType
 from tilesat.rewrites.shaping.matrix import with_unit_stride
 
+_READ_AS_VECTORS = ("vector.transfer", "memref.copy", "linalg.")
+
 
 def _open_strides(function: Op) -> list[int]:
     """The positions of the arguments whose rows are transferred as vectors, and may or may not be dense."""
-    transfers = (op for op in function.walk() if op.name.startswith(("vector.transfer", "memref.copy")))
+    transfers = (op for op in function.walk() if op.name.startswith(_READ_AS_VECTORS))
     roots = {root_of(x) for op in transfers for x in op.operands if isinstance(x.type, MemRefType)}
     return [
         position
