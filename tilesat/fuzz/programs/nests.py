@@ -13,7 +13,7 @@ from tilesat.ir.core import Value
 from tilesat.ir.types import BF16, F16, F32, I1, I8, I16, I32, I64, Dim, ScalarType, VectorType, element_of
 from tilesat.rewrites.shaping.summing import add, contract, spread
 
-_INTEGERS = ((I8, I32), (I8, I32), (I8, I32), (I16, I32), (I16, I64), (I32, I32))
+_INTEGERS = ((I8, I32), (I8, I32), (I8, I32), (I8, I16), (I16, I32), (I16, I64), (I32, I32))
 _FLOATS = ((F32, F32), (F16, F32), (BF16, F32))
 M, N, K = range(3)
 

@@ -19,6 +19,7 @@ from tilesat.rewrites.shaping.strides import add_dense_copy
 from tilesat.rewrites.shaping.structuring import structured
 from tilesat.rewrites.shaping.sweeps import vectorize_copies
 from tilesat.rewrites.shaping.unrolling import unroll_to_fuse
+from tilesat.rewrites.shaping.widening import widen_sums
 from tilesat.rewrites.shaping.zero_points import sink_zero_points
 from tilesat.targets import Target
 
@@ -61,6 +62,7 @@ def shape_loops(function: Op, target: Target, fp: str) -> Op:
         lambda: peel_reductions(shaped),
         lambda: sink_zero_points(shaped),
         lambda: carry_partial_sums(shaped, target, fp),
+        lambda: widen_sums(shaped, target),
         lambda: unroll_to_fuse(shaped, target, fp),
     )
     scratch.allocate_in(shaped)

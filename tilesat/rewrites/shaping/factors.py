@@ -1,7 +1,7 @@
 """Sums of products in the IR: their chains, where their factors come from, and how those vary."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tilesat.ir.builder import literal_of
 from tilesat.ir.code import Cast, Code
@@ -37,6 +37,28 @@ def chain_of(loop: Op, position: int, uses: Counter[Value]) -> list[Sum]:
         links.append(link)
         value = link.acc
     return []
+
+
+def resum(
+    code: Code, old: Op, starts: dict[int, Value], add: Callable[[Code, Sum, Value], Value]
+) -> list[Value]:
+    """A copy of a loop, in which the chains at these positions start anew, and `add` makes each link.
+
+    The old links stay in it with no user, for the clean-up to remove.
+    """
+    loop, inner, stale = old.clone(), Code(location=old.location), {}
+    uses, end = Counter(value for op in loop.walk() for value in op.operands), loop.body.ops[-1]
+    for position, start in starts.items():
+        links, total = chain_of(loop, position, uses), Value(start.type)
+        stale[loop.body.args[1 + position]] = loop.operands[3 + position]
+        loop.operands[3 + position], loop.body.args[1 + position] = start, total
+        for link in links:
+            total = add(inner, link, total)
+        end.operands[position], loop.results[position] = total, Value(start.type, loop)
+    loop.body.ops[-1:-1] = inner.block.ops
+    loop.substitute(stale)
+    code.block.ops.append(loop)
+    return loop.results[:]
 
 
 def narrowest(factor: Value) -> Cast:

@@ -8,7 +8,7 @@ from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value, is_vector
 from tilesat.ir.editing import rewrite
 from tilesat.ir.types import REGISTER_BITS, Dim, ScalarType, VectorType, element_of
-from tilesat.rewrites.shaping.factors import chain_of, is_matrix, lineage, narrowest
+from tilesat.rewrites.shaping.factors import chain_of, is_matrix, lineage, narrowest, resum
 from tilesat.rewrites.shaping.loops import is_reduction
 from tilesat.rewrites.shaping.machine import DOT, instruction_depth
 from tilesat.rewrites.shaping.summing import across, add, contract, nothing
@@ -68,28 +68,13 @@ def carry_partial_sums(function: Op, target: Target, fp: str) -> bool:
         has_others = any(is_vector(x) and not type_ for x, type_ in zip(old.results, types, strict=True))
         if has_others or not 0 < bits <= _MOST_REGISTERS * REGISTER_BITS:
             return None
-        return _reshaped(code, old.clone(), types)
+        starts = {n: nothing(code, type_) for n, type_ in enumerate(types) if type_}
+        results = resum(code, old, starts, _by_lane)
+        for n in starts:
+            results[n] = _total(code, results[n], old.operands[3 + n])
+        return results
 
     return rewrite(function, carry)
-
-
-def _reshaped(code: Code, loop: Op, types: list[VectorType | None]) -> list[Value]:
-    """The old sums stay in the loop with no user, for the clean-up to remove."""
-    uses, starts = Counter(value for op in loop.walk() for value in op.operands), loop.operands[3:]
-    inner, end, stale = Code(location=loop.location), loop.body.ops[-1], {}
-    for position, type_ in enumerate(types):
-        if type_:
-            links, partial = chain_of(loop, position, uses), Value(type_)
-            stale[loop.body.args[1 + position]], loop.body.args[1 + position] = starts[position], partial
-            for link in links:
-                partial = _by_lane(inner, link, partial)
-            end.operands[position], loop.results[position] = partial, Value(type_, loop)
-            loop.operands[3 + position] = nothing(code, type_)
-    loop.body.ops[-1:-1] = inner.block.ops
-    loop.substitute(stale)
-    code.block.ops.append(loop)
-    ends = zip(loop.results, starts, types, strict=True)
-    return [_total(code, result, start) if type_ else result for result, start, type_ in ends]
 
 
 def _total(code: Code, partial: Value, start: Value) -> Value:
