@@ -109,3 +109,17 @@ def test_a_subtracting_outer_product():
         "f", VALUES, np.ones((4, 4), np.float32)
     )
     assert result.tolist() == (1 - np.outer(VALUES, VALUES)).tolist()
+
+
+def test_f16_and_bf16_products_in_a_row_keep_their_own_types():
+    def widening(element):
+        halves, mask = f"vector<[8]x{element}>", "vector<[8]xi1>"
+        return f"""%{element} = arith.constant dense<1.5> : {halves}
+        "arm_sme.intr.mopa.wide"(%pairs, %pairs, %{element}, %{element}) <{{tile_id = 1 : i32}}>
+          : ({mask}, {mask}, {halves}, {halves}) -> ()
+        """
+
+    body = f"""{ALL} %pairs = arith.constant dense<true> : vector<[8]xi1>
+    "arm_sme.intr.zero"() <{{tile_mask = 255 : i32}}> : () -> ()
+    {widening("f16")} {widening("bf16")} {READ} return %r : {ROW}"""
+    assert machine(f"(%v: {ROW}) -> {ROW}", body).call("f", VALUES)[0].tolist() == [9.0] * 4

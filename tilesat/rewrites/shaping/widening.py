@@ -5,7 +5,7 @@ from collections import Counter
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value, is_vector
 from tilesat.ir.editing import rewrite
-from tilesat.ir.types import I32, I64, ScalarType
+from tilesat.ir.types import I32, I64, Dim, ScalarType, VectorType
 from tilesat.rewrites.shaping.factors import chain_of, is_matrix, narrowest, resum
 from tilesat.rewrites.shaping.loops import is_reduction
 from tilesat.rewrites.shaping.machine import instruction_depth
@@ -14,12 +14,20 @@ from tilesat.rewrites.sums import Sum
 from tilesat.targets import Target
 
 
-def _wider(links: list[Sum], element: ScalarType, target: Target) -> ScalarType | None:
+def _wider(links: list[Sum], type_: VectorType, target: Target) -> ScalarType | None:
+    element, long_dims = type_.element, [dim for dim in type_.dims if dim != Dim(1)]
+
     def fits(wide: ScalarType) -> bool:
         casts = ((narrowest(link.factors[0]), narrowest(link.factors[1])) for link in links)
         return all(instruction_depth(*pair, wide, target, "exact") > 1 for pair in casts)
 
-    if element.is_float or not links or not all(map(is_matrix, links)) or fits(element):
+    if (
+        element.is_float
+        or len(long_dims) != 2
+        or not links
+        or not all(map(is_matrix, links))
+        or fits(element)
+    ):
         return None
     return next((wide for wide in (I32, I64) if wide.bits > element.bits and fits(wide)), None)
 
@@ -34,7 +42,7 @@ def widen_sums(function: Op, target: Target) -> bool:
         wides = {
             n: wide
             for n, x in enumerate(old.results)
-            if is_vector(x) and (wide := _wider(chain_of(old, n, uses), x.vector.element, target))
+            if is_vector(x) and (wide := _wider(chain_of(old, n, uses), x.vector, target))
         }
         if not wides:
             return None

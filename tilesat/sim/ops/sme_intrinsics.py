@@ -7,9 +7,11 @@ import numpy as np
 
 from tilesat.ir.types import StructType, element_of
 from tilesat.sim.meaning import Frame, Site, Step, getter, meaning
+from tilesat.sim.numerics.outer_products import OuterProduct
 from tilesat.sim.ops.sme import first_of_group, outer_product
 from tilesat.sim.values import (
     Array,
+    DType,
     Poisoned,
     all_true,
     bits_dtype,
@@ -26,7 +28,12 @@ from tilesat.sim.za import check_tile
 _SIZES = {"b": 1, "h": 2, "w": 4, "d": 8, "q": 16}
 _INTR, _LLVM = "arm_sme.intr.", "llvm.aarch64.sme."
 _LAYOUTS = ("horiz", "vert")
-_shared_product = cache(outer_product)  # ZA queues up products while they are the very same object
+
+
+@cache
+def _shared_product(mnemonic: str, dtype: DType, ways: int, _narrow: DType) -> OuterProduct:
+    """ZA does the products of one such object together, so f16 and bf16 must each have their own."""
+    return outer_product(mnemonic, dtype, ways)
 
 
 def _tile(site: Site, size: int) -> int:
@@ -51,7 +58,7 @@ def _outer_product(site: Site) -> Step:
     narrow = site.dtype(lhs)
     ways = 1 if not form else 2 if form == "za32" or is_float(narrow) else 4
     dtype = np.dtype(f"{'f' if is_float(narrow) else 'i'}{narrow.itemsize * ways}") if form else narrow
-    product, tile = _shared_product(mnemonic, dtype, ways), _tile(site, dtype.itemsize)
+    product, tile = _shared_product(mnemonic, dtype, ways, narrow), _tile(site, dtype.itemsize)
     get = getter([lhs, rhs, lhs_mask, rhs_mask])
 
     def step(frame: Frame) -> None:
