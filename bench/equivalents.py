@@ -8,6 +8,7 @@ import re
 _EQUIVALENT = {
     "the guard only steers the search: the equation holds without it": [
         ("reindex-.*", "an extension or a negation", "an integer sum or difference", "a product"),
+        ("mask-(left|right|both-.*)", "rows and columns that stay apart"),
         ("step-through-.*", "an instruction that is deeper"),
         ("absorb-.*-broadcast", "a broadcast"),
         (".*zero-point", "an offset 8-bit operand", "an 8-bit zero point"),
