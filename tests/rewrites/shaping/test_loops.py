@@ -149,7 +149,7 @@ def outer_products(narrow, wide, target, fp):
         ("i8", "i32", "neon", "exact", 8),
         ("i16", "i64", "sme", "exact", 4),
         ("i16", "i32", "sme2", "exact", 2),
-        ("i16", "i32", "sme", "exact", 1),
+        ("i16", "i32", "sve", "exact", 1),
         ("f16", "f32", "sme", "fast", 2),
         ("f16", "f32", "sme", "exact", 1),
         ("bf16", "f32", "sve", "fast", 4),
