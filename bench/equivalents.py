@@ -49,6 +49,7 @@ _EQUIVALENT = {
     ],
     "the guard is implied by the rule's other guards, or by the terms that can exist": [
         ("multiply-add|add-multiply", "the contract flag on both ops"),
+        ("accumulate-floats-in-place-left", "a float sum"),
         ("mask-to-select", "limits on the depth alone"),
         ("(mmla|dot|mopa)(-swapped)?|.*-by-lane", "leave to regroup an ordered sum.*"),
         ("dot-swapped", "integer operands"),
