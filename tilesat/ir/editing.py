@@ -1,5 +1,6 @@
 """Replaces ops, values and operands, and copies blocks."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
@@ -39,6 +40,10 @@ def rewrite(root: Op, replace: Rewrite) -> bool:
     if values:
         root.substitute(values)
     return changed
+
+
+def uses_in(root: Op) -> Counter[Value]:
+    return Counter(value for op in root.walk() for value in op.operands)
 
 
 def defined_in(op: Op) -> set[Value]:

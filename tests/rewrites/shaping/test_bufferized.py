@@ -3,7 +3,7 @@
 import pytest
 
 from tests.rewrites.shaping.shaped import Shaped
-from tilesat.toolchain import mlir_opt
+from tests.rewrites.shaping.upstream import tiled_and_vectorized
 
 pytestmark = pytest.mark.usefixtures("mlir")
 
@@ -13,27 +13,16 @@ FLOWS = {"raw": [], "contractions": [CONTRACTIONS], "lowered masks": [CONTRACTIO
 
 
 def bufferized(narrow, wide, sizes, stages, clean_up):
-    a, c, op = f"tensor<?x?x{narrow}>", f"tensor<?x?x{wide}>", "!transform.any_op"
+    a, c = f"tensor<?x?x{narrow}>", f"tensor<?x?x{wide}>"
     groups = (" ".join(f"transform.apply_patterns.vector.{x}" for x in stage.split(";")) for stage in stages)
-    script = f"""
+    function = f"""
     func.func @f(%a: {a}, %b: {a}, %c: {c}) -> {c} {{
       %sum = linalg.matmul ins(%a, %b : {a}, {a}) outs(%c : {c}) -> {c}
       return %sum : {c}
-    }}
-    module attributes {{transform.with_named_sequence}} {{
-      transform.named_sequence @__transform_main(%root: {op} {{transform.readonly}}) {{
-        %op = transform.structured.match ops{{["linalg.matmul"]}} in %root : ({op}) -> {op}
-        %tile, %loops:3 = transform.structured.tile_using_for %op tile_sizes {sizes}
-          : ({op}) -> ({op}, {op}, {op}, {op})
-        transform.structured.vectorize %tile vector_sizes {sizes} : {op}
-        %f = transform.structured.match ops{{["func.func"]}} in %root : ({op}) -> {op}
-        {" ".join(f"transform.apply_patterns to %f {{ {group} }} : {op}" for group in groups)}
-        transform.yield
-      }}
     }}"""
-    schedule = "--transform-interpreter", "--test-transform-dialect-erase-schedule"
     after = ["--canonicalize", "--cse", "--canonicalize"] * clean_up
-    return mlir_opt(script, *schedule, "--one-shot-bufferize=bufferize-function-boundaries", *after)
+    bufferize = "--one-shot-bufferize=bufferize-function-boundaries"
+    return tiled_and_vectorized(function, sizes, groups, bufferize, *after)
 
 
 @pytest.mark.parametrize(

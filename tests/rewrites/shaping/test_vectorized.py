@@ -3,9 +3,9 @@
 import pytest
 
 from tests.rewrites.shaping.shaped import Shaped
+from tests.rewrites.shaping.upstream import tiled_and_vectorized
 from tests.rewrites.support import compiled
 from tilesat.ir.aliasing import root_of
-from tilesat.toolchain import mlir_opt
 
 pytestmark = pytest.mark.usefixtures("mlir")
 
@@ -28,24 +28,13 @@ CASES = [
 
 
 def vectorized(narrow, wide, sizes, patterns="", noalias="", shape="?x?"):
-    a, c, op = f"memref<{shape}x{narrow}>", f"memref<{shape}x{wide}>", "!transform.any_op"
-    script = f"""
+    a, c = f"memref<{shape}x{narrow}>", f"memref<{shape}x{wide}>"
+    function = f"""
     func.func @f(%a: {a}, %b: {a}, %c: {c} {noalias}) {{
       linalg.matmul ins(%a, %b : {a}, {a}) outs(%c : {c})
       return
-    }}
-    module attributes {{transform.with_named_sequence}} {{
-      transform.named_sequence @__transform_main(%root: {op} {{transform.readonly}}) {{
-        %op = transform.structured.match ops{{["linalg.matmul"]}} in %root : ({op}) -> {op}
-        %tile, %loops:3 = transform.structured.tile_using_for %op tile_sizes {sizes}
-          : ({op}) -> ({op}, {op}, {op}, {op})
-        transform.structured.vectorize %tile vector_sizes {sizes} : {op}
-        %f = transform.structured.match ops{{["func.func"]}} in %root : ({op}) -> {op}
-        transform.apply_patterns to %f {{ {patterns} }} : {op}
-        transform.yield
-      }}
     }}"""
-    return mlir_opt(script, "--transform-interpreter", "--test-transform-dialect-erase-schedule")
+    return tiled_and_vectorized(function, sizes, [patterns])
 
 
 @pytest.mark.parametrize("patterns", ["", CONTRACTIONS], ids=["raw", "contractions"])

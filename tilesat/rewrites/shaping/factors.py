@@ -7,6 +7,7 @@ from tilesat.ir.builder import literal_of
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.arith import EXTENSIONS
+from tilesat.ir.editing import uses_in
 from tilesat.ir.types import Dim, element_of
 from tilesat.rewrites.sums import REARRANGEMENTS, Sum, dims_of, negated, sum_of
 
@@ -47,7 +48,7 @@ def resum(
     The old links stay in it with no user, for the clean-up to remove.
     """
     loop, inner, stale = old.clone(), Code(location=old.location), {}
-    uses, end = Counter(value for op in loop.walk() for value in op.operands), loop.body.ops[-1]
+    uses, end = uses_in(loop), loop.body.ops[-1]
     for position, start in starts.items():
         links, total = chain_of(loop, position, uses), Value(start.type)
         stale[loop.body.args[1 + position]] = loop.operands[3 + position]

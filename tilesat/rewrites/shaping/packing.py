@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tilesat.ir.code import Code, Forms, at_most
 from tilesat.ir.core import Block, Op, Value
-from tilesat.ir.editing import defined_in, rewrite
+from tilesat.ir.editing import defined_in, rewrite, uses_in
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import MAX_VSCALE, VectorType
 from tilesat.rewrites.shaping.access import Access
@@ -55,7 +55,7 @@ class _Planner:
 
     @cached_property
     def uses(self) -> Counter[Value]:
-        return Counter(operand for op in self.function.walk() for operand in op.operands)
+        return uses_in(self.function)
 
     def plan(self, loop: Op, parent: Op, around: list[Op]) -> _Plan | None:
         lower, upper, step = bounds_of(loop, self.known)

@@ -1,12 +1,11 @@
 """A loop of dot products keeps a sum in each lane, and adds the lanes together once, after its last turn."""
 
-from collections import Counter
 from itertools import product
 from math import prod
 
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value, is_vector
-from tilesat.ir.editing import rewrite
+from tilesat.ir.editing import rewrite, uses_in
 from tilesat.ir.types import REGISTER_BITS, Dim, ScalarType, VectorType, element_of
 from tilesat.rewrites.shaping.factors import chain_of, is_matrix, lineage, narrowest, resum
 from tilesat.rewrites.shaping.loops import is_reduction
@@ -62,7 +61,7 @@ def carry_partial_sums(function: Op, target: Target, fp: str) -> bool:
     def carry(old: Op, code: Code) -> list[Value] | None:
         if not is_reduction(old) or any(dim.scalable for x in old.results for dim in dims_of(x)):
             return None
-        uses = Counter(value for op in old.walk() for value in op.operands)
+        uses = uses_in(old)
         types = [_partial_type(chain_of(old, n, uses), x, target, fp) for n, x in enumerate(old.results)]
         bits = sum(prod(type_.shape(1)) * type_.element.bits for type_ in types if type_)
         has_others = any(is_vector(x) and not type_ for x, type_ in zip(old.results, types, strict=True))

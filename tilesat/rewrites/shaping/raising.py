@@ -1,10 +1,8 @@
 """Products that are added to a value afterwards become sums that start from it, which can fuse."""
 
-from collections import Counter
-
 from tilesat.ir.code import Code
 from tilesat.ir.core import Op, Value
-from tilesat.ir.editing import rewrite
+from tilesat.ir.editing import rewrite, uses_in
 from tilesat.ir.types import Dim, VectorType, element_of
 from tilesat.rewrites.shaping.factors import replay
 from tilesat.rewrites.sums import is_zero, sum_of
@@ -66,7 +64,7 @@ def _continued(code: Code, added: Value, acc: Value, subtracts: bool) -> Value |
 
 
 def continue_sums(function: Op) -> bool:
-    uses = Counter(value for op in function.walk() for value in op.operands)
+    uses = uses_in(function)
 
     def continue_(op: Op, code: Code) -> list[Value] | None:
         if op.name not in ("arith.addi", "arith.subi"):

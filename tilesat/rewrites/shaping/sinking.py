@@ -4,7 +4,7 @@ from collections import Counter
 
 from tilesat.ir.code import Code, Forms
 from tilesat.ir.core import Op, Value
-from tilesat.ir.editing import defined_in, rewrite
+from tilesat.ir.editing import defined_in, rewrite, uses_in
 from tilesat.rewrites.shaping.access import box_of
 from tilesat.rewrites.shaping.loops import is_reduction
 from tilesat.rewrites.sums import sum_of
@@ -32,7 +32,7 @@ def sink_masks(function: Op) -> bool:
         if not is_reduction(loop) or not any(op.name == "vector.mask" for op in loop.body.ops):
             return None
         loop = loop.clone()
-        uses, inside = Counter(x for op in loop.walk() for x in op.operands), defined_in(loop)
+        uses, inside = uses_in(loop), defined_in(loop)
         code.block.ops.append(loop)
         results, plain = list(loop.results), dict[Op, Op]()
         for position, (carried, value) in enumerate(

@@ -1,10 +1,8 @@
 """A loop sums integers in a wider type where only that has a matrix instruction, and truncates once."""
 
-from collections import Counter
-
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value, is_vector
-from tilesat.ir.editing import rewrite
+from tilesat.ir.editing import rewrite, uses_in
 from tilesat.ir.types import I32, I64, Dim, ScalarType, VectorType
 from tilesat.rewrites.shaping.factors import chain_of, is_matrix, narrowest, resum
 from tilesat.rewrites.shaping.loops import is_reduction
@@ -38,7 +36,7 @@ def widen_sums(function: Op, target: Target) -> bool:
     def widen(old: Op, code: Code) -> list[Value] | None:
         if not is_reduction(old):
             return None
-        uses = Counter(value for op in old.walk() for value in op.operands)
+        uses = uses_in(old)
         wides = {
             n: wide
             for n, x in enumerate(old.results)

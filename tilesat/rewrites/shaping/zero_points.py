@@ -1,6 +1,5 @@
 """Takes zero points out of a reduction loop: it sums the operands too, and corrects the result once."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from tilesat.ir.builder import literal_of
 from tilesat.ir.code import Cast, Code
 from tilesat.ir.core import Op, Value
 from tilesat.ir.dialects.arith import EXTENSIONS
-from tilesat.ir.editing import defined_in, rewrite
+from tilesat.ir.editing import defined_in, rewrite, uses_in
 from tilesat.ir.linear import Linear
 from tilesat.ir.types import I8, I32, VectorType, element_of
 from tilesat.rewrites.shaping.factors import chain_of, lineage, narrowest, replay, varying
@@ -179,7 +178,7 @@ def sink_zero_points(function: Op) -> bool:
         if not is_reduction(old) or not any(narrowest(op.operands[0]).element == I8 for op in shifts):
             return None
         loop = old.clone()
-        inside, uses = defined_in(loop), Counter(value for op in loop.walk() for value in op.operands)
+        inside, uses = defined_in(loop), uses_in(loop)
         for position, result in enumerate(old.results):
             is_i32 = dims_of(result) and result.vector.element == I32
             links = chain_of(loop, position, uses) if is_i32 else []
